@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* analyze: from what trials showed to verdicts. Pure: no file, clock or process. */
+#pragma once
+
+#include "lab/model.h"
+
+/* ---- A program's output ---- */
+
+typedef enum {
+	LAB_SUBTEST_OK,
+	LAB_SUBTEST_FAIL,
+	LAB_SUBTEST_SKIP,
+	LAB_SUBTEST_XFAIL,
+	LAB_SUBTEST_TIMEOUT,
+	LAB_SUBTEST_ERROR,
+} LabSubtestStatus;
+extern const char *const lab_subtest_status_names[];
+
+typedef struct {
+	char *name; /* unique: parents first, joined by " / ", and a repeated name numbered */
+	LabSubtestStatus status;
+} LabSubtest;
+LAB_RECORD(LabSubtest, lab_subtest)
+
+/* One boot's value of a metric: the median over its counted runs. */
+typedef struct {
+	char *name;
+	char *unit;
+	double value;
+	gboolean higher; /* is better */
+	gboolean own;	 /* from the program, by a METRIC line or a pattern */
+	gboolean counter;
+} LabSample;
+LAB_RECORD(LabSample, lab_sample)
+
+/* ---- One trial ---- */
+
+typedef struct {
+	LabTrial *trial;
+	LabLog *log;
+	GPtrArray *subtests; /* LabSubtest */
+	char *ktap_problem;  /* a plan not kept or a bail-out, or NULL */
+	char *declined;	    /* the reason on an INCONCLUSIVE line, or a malformed METRIC, or NULL */
+	GPtrArray *samples; /* LabSample */
+	LabOutcome outcome; /* the headline; lab_judge_case() revises it for shared boot findings */
+	char *reason;	    /* for it, in words; NULL for `ok` */
+} LabObservation;
+LAB_RECORD(LabObservation, lab_observation)
+
+/* Reads one trial. Takes `trial` and `log`; `output` is its stdout.log. */
+LabObservation *lab_observe(const LabCase *spec, LabTrial *trial, LabLog *log, const char *output,
+			    gsize length);
+
+/* ---- One case ---- */
+
+typedef struct {
+	char *name;
+	char *unit;
+	LabMode clock;
+	char *accel;
+	gboolean higher;
+	gboolean counter;
+	gboolean judged;   /* if not, it is only shown, and its verdict says nothing */
+	gboolean compared; /* FALSE if a side has no timing */
+	double baseline;   /* medians; NaN, like those below, where there is none */
+	double patched;
+	double change; /* patched / baseline - 1 */
+	double low;    /* the interval of the change */
+	double high;
+	double threshold;
+	double accept;
+	double detectable; /* the smallest change that this run would very likely have found */
+	GArray *baseline_samples;
+	GArray *patched_samples;
+	LabVerdict verdict;
+	char *reason;
+} LabMetric;
+LAB_RECORD(LabMetric, lab_metric)
+
+typedef struct {
+	char *name;
+	GPtrArray *baseline; /* LabValue: trials by status name, or "missing" */
+	GPtrArray *patched;
+	LabVerdict verdict;
+} LabSubtestVerdict;
+LAB_RECORD(LabSubtestVerdict, lab_subtest_verdict)
+
+typedef struct {
+	GPtrArray *outcomes; /* LabValue: trials by outcome name, the most frequent first */
+	gint64 trials;
+	gint64 good;
+	gint64 bad;
+	gint64 skipped;
+	gint64 unknown;
+	GPtrArray *findings; /* LabFinding, one for each title, `count` being trials that had it */
+	LabStrings *finding_trials; /* for each of those, the LabTrial.id that its `line` is in */
+} LabTally;
+LAB_RECORD(LabTally, lab_tally)
+
+typedef struct {
+	LabVerdict verdict;
+	char *reason;	    /* one sentence */
+	gboolean lab_error; /* it is inconclusive because the lab failed */
+	LabVerdict claim;   /* PASS, REFUTED or INCONCLUSIVE; PASS if there is none */
+	char *claim_reason;
+	LabTally *baseline;
+	LabTally *patched;
+	double p_value;	     /* Fisher's, where the sides differ; else NaN */
+	double missed_rate;  /* a bug rarer than this may have gone unseen on the patched side */
+	GPtrArray *subtests; /* LabSubtestVerdict */
+	GPtrArray *metrics;  /* LabMetric: the judged, the times, and other counters that moved */
+	gint64 more_plain;   /* rounds still wanted in each mode; all 0 once the verdict is final */
+	gint64 more_instructions;
+	gint64 more_wall;
+} LabJudgement;
+LAB_RECORD(LabJudgement, lab_judgement)
+
+typedef struct {
+	const LabCase *spec;
+	const char *accel;   /* the group's */
+	gint64 timed_series; /* see lab_plan_timed_series() */
+	GPtrArray *baseline; /* LabObservation of every mode, in any order; may be empty */
+	GPtrArray *patched;
+} LabComparison;
+
+/*
+ * Judges the complete pairs of a comparison, and says how many more it wants. The runner calls it
+ * with none to begin with, and again after each batch. A verdict that still wants rounds, as after
+ * an interruption, is `inconclusive`.
+ */
+LabJudgement *lab_judge_case(const LabComparison *comparison);
+
+/* The verdict of a run so far; zeroed before its first case. */
+typedef struct {
+	gint64 decided; /* cases that ran and got an answer */
+	gboolean regression;
+	gboolean refuted;
+	gboolean error;
+	gboolean inconclusive;
+} LabRunTally;
+
+void lab_run_tally_add(LabRunTally *tally, const LabJudgement *judgement, gboolean suite);
+LabVerdict lab_run_tally_verdict(const LabRunTally *tally);
+
+/* ---- Arithmetic ---- */
+
+/* Fisher's exact test, two-sided, of `a` in `m` against `b` in `n`. */
+double lab_fisher(gint64 a, gint64 m, gint64 b, gint64 n);
+/* NaN for no values. */
+double lab_median(const double *values, gsize count);

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * config: every file that a user writes, read strictly into the model. A failure is
+ * LAB_ERROR_INPUT, and its message holds every problem found, one to a line, each as
+ * "file:line:column: what is wrong; the cure".
+ */
+#pragma once
+
+#include "lab/model.h"
+
+/* ---- Settings ---- */
+
+/* Applies lab.conf (`path`, or else the first found), then LABCTL_* variables, to `env`. */
+gboolean lab_config_load_settings(LabEnv *env, const char *path, GError **error);
+/* Applies one setting that came from a flag; `key` is as in lab.conf, such as "host.jobs". */
+gboolean lab_config_set(LabEnv *env, const char *key, const char *value, GError **error);
+
+/* ---- Scenarios ---- */
+
+/* What the command line changes in a scenario. Zeroed, it changes nothing; lists may be NULL. */
+typedef struct {
+	const LabStrings *arches;  /* in place of the scenario's */
+	const char *baseline;	   /* a KERNEL that replaces that side whole */
+	const LabStrings *patched; /* likewise, one side each */
+	const LabStrings *cases;   /* names or labels to keep; one that matches none is an error */
+	const LabStrings *params;  /* name=value, or name=v1,v2 for a sweep */
+	const char *profile;
+	const char *compiler;
+	gint64 trials;
+	gint64 budget;
+	gboolean aa;	    /* the only patched side is the baseline again; claims are dropped */
+	gboolean callgraph; /* for every measured case */
+} LabOverrides;
+
+/* A scenario's file, given its path, its folder, or the name of a shipped one. */
+char *lab_config_find_scenario(const LabEnv *env, const char *name, GError **error);
+/* The files of all shipped scenarios, sorted. */
+LabStrings *lab_config_shipped_scenarios(const LabEnv *env, GError **error);
+/* One LabScenario for each of its architectures. Starts no process and touches no network. */
+GPtrArray *lab_config_load_scenario(const LabEnv *env, const char *path,
+				    const LabOverrides *overrides, GError **error);
+/* The same from text, as if it were the file `path`. JSON is valid here too. */
+GPtrArray *lab_config_parse_scenario(const LabEnv *env, const char *path, const char *text,
+				     const LabOverrides *overrides, GError **error);
+
+/* ---- The lab's data ---- */
+
+/* Any KERNEL, with relative paths taken from `base_dir`. */
+LabSource *lab_config_source(const LabEnv *env, const char *spec, const char *base_dir,
+			     GError **error);
+/* A profile in kernels/ by name, or a file by path. */
+LabProfile *lab_config_profile(const LabEnv *env, const char *name, const char *base_dir,
+			       const LabArch *arch, GError **error);
+
+typedef struct {
+	char *name;
+	char *description;
+	LabStrings *scenarios; /* files */
+	LabStrings *always;    /* those of them that run whatever a series touches */
+} LabSuite;
+LAB_RECORD(LabSuite, lab_suite)
+
+/* A suite in lab/suites/ by name, or a file by path. */
+LabSuite *lab_config_suite(const LabEnv *env, const char *name, GError **error);

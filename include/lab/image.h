@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * image: the guest's root, as an uncompressed initramfs in the cache. Equal inputs give equal
+ * bytes.
+ *
+ *   /init               the agent
+ *   /bin/busybox        with a link in /lab/busybox for each applet, and /bin/sh
+ *   /lab/bin            the scenario's programs
+ *   /lab/work           its files; the working directory of each case
+ *   /lab/kselftest/NAME a collection of selftests
+ *   /lab/modules        NNN-name.ko, which the agent loads in that order
+ *   /                   the scenario's packages
+ *
+ * The guest's PATH is /lab/bin, each /lab/kselftest/NAME, the usual folders, then /lab/busybox.
+ */
+#pragma once
+
+#include "lab/model.h"
+
+/* The scenario's packages and what they depend on, unpacked. Call it only if it has some. */
+char *lab_image_sysroot(const LabEnv *env, const LabScenario *scenario, GError **error);
+
+/*
+ * Compiles the scenario's programs and gives the initramfs that all of its sides share. `sysroot`
+ * and `selftests` may be NULL. A program that does not compile is LAB_ERROR_INPUT. Sets *id to a
+ * hash of the content.
+ */
+char *lab_image_build(const LabEnv *env, const LabScenario *scenario, const char *sysroot,
+		      const char *selftests, char **id, GError **error);
+
+/* That initramfs with a kernel's modules added; the same path when there are none. */
+char *lab_image_with_modules(const LabEnv *env, const char *initramfs, const LabStrings *modules,
+			     GError **error);

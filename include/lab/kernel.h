@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* kernel: from a side of a scenario to something that boots. */
+#pragma once
+
+#include "lab/model.h"
+
+/* All pointers are lent. */
+typedef struct {
+	const LabArch *arch;
+	const LabSide *side;
+	const LabProfile *profile;
+	const LabKconfig *config; /* shared by the sides */
+	const LabStrings *needed; /* Kconfig lines that the machines need, binding like `config` */
+	const GPtrArray *instrument; /* LabInstrument */
+	const char *compiler;
+	const LabStrings *modules; /* for LabBuild.modules, where they are not built in */
+} LabKernelRequest;
+
+/*
+ * Everything short of compiling: gets the source and tries the patches, so that bad input on one
+ * side is found before minutes are spent on the other.
+ */
+gboolean lab_kernel_check(const LabEnv *env, const LabKernelRequest *request, GError **error);
+
+/*
+ * Builds the kernel, or finds it in the cache, or unpacks a prebuilt one. Takes its own lease.
+ * A source that does not compile, or instrumentation that does not apply, is a result and not a
+ * failure. A patch that does not apply, or a binding option that Kconfig drops, is LAB_ERROR_INPUT.
+ */
+LabBuild *lab_kernel_build(const LabEnv *env, const LabKernelRequest *request, GError **error);
+
+/*
+ * Builds selftests (COLLECTION or COLLECTION:TEST) from the request's patched tree, against its
+ * own headers and `sysroot`, which may be NULL. Gives a folder in the cache with one subfolder for
+ * each collection. Its last path component identifies its content.
+ */
+char *lab_kernel_selftests(const LabEnv *env, const LabKernelRequest *request,
+			   const LabStrings *names, const char *sysroot, GError **error);
+
+/* Whether builds can be confined on this host; if not, `error` says why. */
+gboolean lab_kernel_sandbox_works(const LabEnv *env, GError **error);
+
+/* A .config as a table from CONFIG_X to its value. Options that are off are absent. */
+GHashTable *lab_kernel_config_read(const char *path, GError **error);

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* report: a run folder in, a document out. Nothing else is consulted. */
+#pragma once
+
+#include "lab/analyze.h"
+#include "lab/evidence.h"
+
+/* Reads a finished trial's logs, with the source lines that were saved beside them. */
+LabObservation *lab_report_observe(const LabEvidence *evidence, const LabCase *spec,
+				   const LabTrial *trial, GError **error);
+
+/* Judges the whole run: the content of report.json. An unfinished run never passes. */
+json_object *lab_report_build(const LabEvidence *evidence, GError **error);
+LabVerdict lab_report_verdict(json_object *report);
+
+/* Writes report.json, report.html and each side's folded stacks into the run folder. */
+gboolean lab_report_save(const LabEvidence *evidence, json_object *report, GError **error);
+
+typedef struct {
+	gboolean colour;
+	int width; /* of the terminal; 0 if there is none */
+} LabReportStyle;
+
+extern const char *const lab_report_formats[];
+
+/* The report in one of those formats. */
+char *lab_report_render(const LabEvidence *evidence, json_object *report, const char *format,
+			const LabReportStyle *style, GError **error);
+
+/* A finding with its call trace, as lines for a terminal, each after `indent`. */
+char *lab_report_finding_text(const LabFinding *finding, const char *indent);

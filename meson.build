@@ -1,0 +1,76 @@
+project('labctl', 'c',
+  version: '0.1.0',
+  license: 'GPL-2.0-or-later',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+data_dir = get_option('prefix') / get_option('datadir') / 'labctl'
+agent_dir = get_option('prefix') / get_option('libexecdir') / 'labctl'
+warnings = ['-Wno-unused-parameter', '-Wshadow', '-Wmissing-prototypes', '-Wformat=2', '-Wvla']
+
+add_project_arguments(warnings,
+  '-D_GNU_SOURCE',
+  '-DLAB_VERSION="@0@"'.format(meson.project_version()),
+  '-DLAB_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
+  '-DLAB_BUILD_DIR="@0@"'.format(meson.project_build_root()),
+  '-DLAB_DATA_DIR="@0@"'.format(data_dir),
+  '-DLAB_AGENT_DIR="@0@"'.format(agent_dir),
+  language: 'c',
+)
+includes = include_directories('include')
+
+# From the lowest layer up. Each folder sets `sources`, `uses` (other modules) and `libraries`.
+modules = {}
+foreach module : [
+  'wire', 'base', 'model',
+  'config', 'evidence', 'fetch', 'vm', 'guest', 'klog', 'analyze',
+  'kernel', 'image', 'report',
+  'run', 'workflow',
+]
+  if not fs.exists('src' / module / 'meson.build')
+    continue
+  endif
+  libraries = []
+  subdir('src' / module)
+  foreach name : uses
+    libraries += modules.get(name, [])
+  endforeach
+  archive = static_library(module, sources, include_directories: includes, dependencies: libraries)
+  modules += {module: declare_dependency(
+    link_with: archive, include_directories: includes, dependencies: libraries)}
+endforeach
+
+if fs.exists('src/agent/meson.build')
+  subdir('src/agent')
+endif
+
+all_modules = []
+foreach name, module : modules
+  all_modules += module
+endforeach
+cli_sources = []
+foreach name : ['main', 'common', 'show', 'bisect', 'check', 'doctor', 'exec', 'init', 'replay', 'report', 'run', 'triage', 'validate']
+  if fs.exists('src/cli' / name + '.c')
+    cli_sources += 'src/cli' / name + '.c'
+  endif
+endforeach
+executable('labctl', cli_sources, dependencies: all_modules, install: true)
+
+# Each folder lists the names of its test programs in `tests`.
+foreach module, under_test : modules
+  if not fs.exists('tests/unit' / module / 'meson.build')
+    continue
+  endif
+  helpers = []
+  subdir('tests/unit' / module)
+  foreach name : tests
+    program = executable('test-@0@-@1@'.format(module, name),
+      'tests/unit' / module / name + '.c', helpers,
+      include_directories: include_directories('src' / module),
+      dependencies: under_test, build_by_default: false)
+    test(name, program, suite: module, protocol: 'tap', timeout: 300)
+  endforeach
+endforeach

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "lab/base.h"
+
+#include <unistd.h>
+
+/* A program that runs from its build folder uses the data of its checkout. */
+static void locate_data(LabEnv *env)
+{
+	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+	g_autofree char *dir = g_path_get_dirname(self ? self : ".");
+	gboolean in_build =
+		g_str_equal(dir, LAB_BUILD_DIR) || g_str_has_prefix(dir, LAB_BUILD_DIR "/");
+
+	env->data_dir = g_strdup(in_build ? LAB_SOURCE_DIR : LAB_DATA_DIR);
+	env->agent_dir = g_strdup(in_build ? LAB_BUILD_DIR "/src/agent" : LAB_AGENT_DIR);
+}
+
+LabEnv *lab_env_new(void)
+{
+	LabEnv *env = g_new0(LabEnv, 1);
+
+	env->cache_dir = g_build_filename(g_get_user_cache_dir(), "labctl", NULL);
+	env->state_dir = g_build_filename(g_get_user_state_dir(), "labctl", NULL);
+	/* Not TMPDIR, which differs between the users and jobs that must share it. */
+	env->lease_dir = g_strdup("/tmp/labctl-leases");
+	locate_data(env);
+	env->jobs = g_get_num_processors();
+	env->memory = (gint64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 * 3;
+	env->accel = g_strdup("auto");
+	env->backend = g_strdup("qemu");
+	env->ccache = TRUE;
+	env->sandbox = TRUE;
+	env->debian_suite = g_strdup("bookworm");
+	env->lore_url = g_strdup("https://lore.kernel.org");
+	env->kcidb_origin = g_strdup("labctl");
+	env->cancel = g_cancellable_new();
+	return env;
+}
+
+void lab_env_free(LabEnv *env)
+{
+	g_free(env->cache_dir);
+	g_free(env->state_dir);
+	g_free(env->lease_dir);
+	g_free(env->data_dir);
+	g_free(env->agent_dir);
+	g_free(env->accel);
+	g_free(env->backend);
+	g_free(env->debian_mirror);
+	g_free(env->debian_suite);
+	g_free(env->lore_url);
+	g_free(env->kcidb_url);
+	g_free(env->kcidb_token_file);
+	g_free(env->kcidb_origin);
+	g_object_unref(env->cancel);
+	g_clear_pointer(&env->progress, lab_progress_free);
+	g_free(env);
+}
+
+gboolean lab_env_check(const LabEnv *env, GError **error)
+{
+	if (g_cancellable_is_cancelled(env->cancel))
+		return lab_fail(error, LAB_ERROR_CANCELLED, "interrupted");
+	return TRUE;
+}
+
+double lab_now(void)
+{
+	return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}

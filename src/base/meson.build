@@ -1,0 +1,10 @@
+sources = files(
+  'cache.c', 'child.c', 'command.c', 'env.c', 'error.c', 'file.c', 'json.c', 'key.c', 'lock.c',
+  'progress.c', 'record.c', 'strings.c', 'text.c', 'units.c',
+)
+uses = []
+libraries = [
+  dependency('gio-2.0', version: '>= 2.74', include_type: 'system'),
+  dependency('json-c', include_type: 'system'),
+  cc.find_library('m'),
+]

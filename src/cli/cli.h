@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#pragma once
+
+#include "lab/base.h"
+
+/* One invocation. A command returns its exit status, or sets *error and returns CLI_FAILED. */
+typedef struct {
+	LabEnv *env;
+	LabStrings *command; /* all of the command line, as typed */
+	const char *name;
+	const char *usage;
+	const char *summary;
+	char **argv;	  /* after the command's name */
+	LabStrings *args; /* what cli_parse() left of it */
+	gboolean json;
+	int failure_status; /* for any error, in place of 2 and 4; 0 to keep those */
+} Cli;
+
+#define CLI_FAILED (-1)
+
+/*
+ * Parses the command's own options (may be NULL) and the common ones, loads the settings, and
+ * checks that between `least` and `most` arguments remain; -1 means any number.
+ */
+gboolean cli_parse(Cli *cli, const GOptionEntry *options, int least, int most, GError **error);
+
+/* A NULL-terminated vector from an option, which may itself be NULL, as a list. */
+LabStrings *cli_strings(char **values);
+
+/* Both write to standard output; text is made safe for a terminal. */
+void cli_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void cli_print_json(json_object *document);
+
+/* Prints a run's report as --json asks, and gives the exit status of its verdict. */
+int cli_show_run(Cli *cli, const char *dir, json_object *report, GError **error);
+
+int cli_bisect(Cli *cli, GError **error);
+int cli_check(Cli *cli, GError **error);
+int cli_doctor(Cli *cli, GError **error);
+int cli_exec(Cli *cli, GError **error);
+int cli_init(Cli *cli, GError **error);
+int cli_replay(Cli *cli, GError **error);
+int cli_report(Cli *cli, GError **error);
+int cli_run(Cli *cli, GError **error);
+int cli_triage(Cli *cli, GError **error);
+int cli_validate(Cli *cli, GError **error);

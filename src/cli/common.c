@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The options and the output that all commands share. */
+#include "cli.h"
+
+#include "lab/config.h"
+
+#pragma weak lab_config_load_settings
+#pragma weak lab_config_set
+
+static gboolean apply_settings(LabEnv *env, const char *config, const char *jobs, const char *accel,
+			       GError **error)
+{
+	if (!lab_config_load_settings)
+		return TRUE;
+	return lab_config_load_settings(env, config, error) &&
+	       (!jobs || lab_config_set(env, "host.jobs", jobs, error)) &&
+	       (!accel || lab_config_set(env, "host.accel", accel, error));
+}
+
+static gboolean take_arguments(Cli *cli, char **rest, int least, int most, GError **error)
+{
+	gboolean separated = FALSE;
+
+	for (; *rest; rest++) {
+		if (!separated && g_str_equal(*rest, "--"))
+			separated = TRUE;
+		else
+			lab_strings_add(cli->args, *rest, NULL);
+	}
+	int count = (int)cli->args->len;
+
+	if (count < least || (most >= 0 && count > most))
+		return lab_fail(error, LAB_ERROR_INPUT, "too %s arguments; usage: labctl %s %s",
+				count < least ? "few" : "many", cli->name, cli->usage);
+	return TRUE;
+}
+
+gboolean cli_parse(Cli *cli, const GOptionEntry *options, int least, int most, GError **error)
+{
+	g_autofree char *config = NULL, *jobs = NULL, *accel = NULL;
+	gboolean quiet = FALSE;
+	const GOptionEntry common[] = {
+		{ "json", 0, 0, G_OPTION_ARG_NONE, &cli->json, "Print one JSON document", NULL },
+		{ "config", 0, 0, G_OPTION_ARG_FILENAME, &config, "Take settings from FILE",
+		  "FILE" },
+		{ "jobs", 'j', 0, G_OPTION_ARG_FILENAME, &jobs, "Use at most N cores", "N" },
+		{ "accel", 0, 0, G_OPTION_ARG_FILENAME, &accel, "auto, kvm or tcg", "NAME" },
+		{ "quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Show no progress", NULL },
+		G_OPTION_ENTRY_NULL,
+	};
+	g_autofree char *program = g_strconcat("labctl ", cli->name, NULL);
+	g_autoptr(GOptionContext) context = g_option_context_new(cli->usage);
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	g_set_prgname(program);
+	g_option_context_set_summary(context, cli->summary);
+	if (options)
+		g_option_context_add_main_entries(context, options, NULL);
+	g_option_context_add_main_entries(context, common, NULL);
+	g_strv_builder_add(builder, program);
+	g_strv_builder_addv(builder, (const char **)cli->argv);
+	g_auto(GStrv) argv = g_strv_builder_end(builder);
+
+	if (!g_option_context_parse_strv(context, &argv, error) ||
+	    !take_arguments(cli, argv + 1, least, most, error))
+		return FALSE;
+	if (!quiet)
+		cli->env->progress = lab_progress_new(stderr);
+	return apply_settings(cli->env, config, jobs, accel, error);
+}
+
+LabStrings *cli_strings(char **values)
+{
+	LabStrings *list = lab_strings_new();
+
+	for (; values && *values; values++)
+		lab_strings_add(list, *values, NULL);
+	return list;
+}
+
+void cli_print(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *text = g_strdup_vprintf(format, args);
+	va_end(args);
+	g_autofree char *safe = lab_text_terminal(text, -1);
+
+	fputs(safe, stdout);
+}
+
+void cli_print_json(json_object *document)
+{
+	puts(lab_json_format(document));
+}
