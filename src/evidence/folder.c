@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Making, finding and opening run folders. */
+#include "folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#define PLAN "plan.json"
+
+static LabEvidence *evidence_new(const char *dir, LabPlan *plan)
+{
+	LabEvidence *evidence = g_new0(LabEvidence, 1);
+
+	evidence->dir = g_canonicalize_filename(dir, NULL);
+	evidence->plan = plan;
+	return evidence;
+}
+
+void lab_evidence_free(LabEvidence *evidence)
+{
+	g_free(evidence->dir);
+	lab_plan_free(evidence->plan);
+	g_free(evidence);
+}
+
+/* Creating the journal settles which of two runs gets a folder that both were pointed at. */
+static gboolean claim(const char *dir, GError **error)
+{
+	g_autofree char *journal = g_build_filename(dir, "journal.jsonl", NULL);
+	g_autoptr(LabStrings) present = lab_dir_make(dir, error) ? lab_dir_list(dir, error) : NULL;
+
+	if (!present)
+		return FALSE;
+	if (!present->len) {
+		g_auto(LabFd) fd = open(journal, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+		if (fd >= 0)
+			return TRUE;
+		if (errno != EEXIST)
+			return lab_fail_errno(error, "cannot write %s", journal);
+	}
+	return lab_fail(error, LAB_ERROR_INPUT,
+			"%s is not empty, and a run overwrites nothing; name a new folder", dir);
+}
+
+LabEvidence *lab_evidence_create(const char *dir, const LabPlan *plan, GError **error)
+{
+	g_autoptr(LabEvidence) evidence = evidence_new(dir, lab_plan_copy(plan));
+	g_autofree char *path = lab_evidence_path(evidence, NULL, PLAN);
+
+	if (!claim(evidence->dir, error) || !lab_record_write(&lab_plan_type, plan, path, error) ||
+	    !lab_journal_add(evidence, "run-start", plan->id, NULL, error))
+		return NULL;
+	return g_steal_pointer(&evidence);
+}
+
+static gboolean case_is_whole(const LabCase *spec)
+{
+	return spec->name && spec->label && spec->run && spec->expect && spec->machine &&
+	       spec->profile && spec->requires;
+}
+
+static gboolean group_is_whole(const LabGroup *group)
+{
+	const LabScenario *scenario = group->scenario;
+
+	if (!group->id || strchr(group->id, '/') || group->id[0] == '.' || !group->accel ||
+	    !scenario || !scenario->name || !lab_arch_find(scenario->arch) ||
+	    scenario->sides->len < 2 || !scenario->cases->len)
+		return FALSE;
+	LAB_EACH (const LabSide, side, scenario->sides)
+		if (!side->name || !side->source)
+			return FALSE;
+	LAB_EACH (const LabCase, spec, scenario->cases)
+		if (!case_is_whole(spec))
+			return FALSE;
+	return TRUE;
+}
+
+static LabPlan *read_plan(const char *path, GError **error)
+{
+	g_autoptr(json_object) json = lab_json_read(path, error);
+
+	if (!json)
+		return NULL;
+	if (lab_json_get_int(json, "format") != LAB_RUN_FORMAT) {
+		lab_fail(error, LAB_ERROR_INPUT,
+			 "%s is of format %d and this labctl reads format %d; use a newer labctl",
+			 path, (int)lab_json_get_int(json, "format"), LAB_RUN_FORMAT);
+		return NULL;
+	}
+	g_autoptr(LabPlan) plan = lab_record_from_json(&lab_plan_type, json, error);
+
+	if (!plan) {
+		g_prefix_error(error, "%s is damaged: ", path);
+		return NULL;
+	}
+	LAB_EACH (const LabGroup, group, plan->groups) {
+		if (!group_is_whole(group)) {
+			lab_fail(error, LAB_ERROR_INPUT, "%s is damaged: a group is incomplete",
+				 path);
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&plan);
+}
+
+static gboolean is_run(const char *dir)
+{
+	g_autofree char *path = g_build_filename(dir, PLAN, NULL);
+
+	return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+LabEvidence *lab_evidence_open(const char *dir, GError **error)
+{
+	g_autofree char *path = g_build_filename(dir, PLAN, NULL);
+
+	if (!is_run(dir)) {
+		lab_fail(error, LAB_ERROR_INPUT, "%s is not a run folder: it has no " PLAN, dir);
+		return NULL;
+	}
+	LabPlan *plan = read_plan(path, error);
+
+	if (!plan && error)
+		(*error)->code = LAB_ERROR_INPUT;
+	return plan ? evidence_new(dir, plan) : NULL;
+}
+
+char *lab_evidence_find(const LabEnv *env, const char *name, GError **error)
+{
+	g_autofree char *kept = g_build_filename(env->state_dir, "runs", name, NULL);
+
+	if (is_run(name))
+		return g_canonicalize_filename(name, NULL);
+	/* "last" is a link there, like any id. */
+	if (is_run(kept)) {
+		g_autofree char *target = g_file_read_link(kept, NULL);
+
+		return g_strdup(target && g_path_is_absolute(target) ? target : kept);
+	}
+	lab_fail(error, LAB_ERROR_INPUT,
+		 "there is no run \"%s\"; give a run's folder, a name in %s/runs, or \"last\"",
+		 name, env->state_dir);
+	return NULL;
+}
+
+const char *lab_evidence_dir(const LabEvidence *evidence)
+{
+	return evidence->dir;
+}
+
+const LabPlan *lab_evidence_plan(const LabEvidence *evidence)
+{
+	return evidence->plan;
+}
+
+char *lab_evidence_path(const LabEvidence *evidence, const char *inside, const char *name)
+{
+	return g_build_filename(evidence->dir, inside ?: "", name, NULL);
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#pragma once
+
+#include "lab/evidence.h"
+
+struct LabEvidence {
+	char *dir;
+	LabPlan *plan;
+};
+
+/* Appends one event to the journal. `subject` and `message` may be NULL. */
+gboolean lab_journal_add(const LabEvidence *evidence, const char *event, const char *subject,
+			 const char *message, GError **error);

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "folder.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#define JOURNAL "journal.jsonl"
+#define JOURNAL_LIMIT (256 * LAB_MIB)
+
+LAB_RECORD_DEFINE(LabJournal, lab_journal, LAB_FIELD(LabJournal, finished),
+		  LAB_FIELD(LabJournal, seconds),
+		  LAB_FIELD_OF(LabJournal, failures, &lab_pair_type));
+
+gboolean lab_journal_add(const LabEvidence *evidence, const char *event, const char *subject,
+			 const char *message, GError **error)
+{
+	g_autofree char *path = lab_evidence_path(evidence, NULL, JOURNAL);
+	g_autoptr(json_object) entry = json_object_new_object();
+
+	lab_json_set_number(entry, "time", (double)g_get_real_time() / G_USEC_PER_SEC);
+	lab_json_set_text(entry, "event", event);
+	if (subject)
+		lab_json_set_text(entry, "subject", subject);
+	if (message)
+		lab_json_set_text(entry, "message", message);
+	g_autofree char *line = g_strconcat(
+		json_object_to_json_string_ext(entry, JSON_C_TO_STRING_NOSLASHESCAPE), "\n", NULL);
+	g_auto(LabFd) fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+
+	if (fd < 0 || !lab_write_all(fd, line, strlen(line)) || fdatasync(fd) < 0)
+		return lab_fail_errno(error, "cannot write %s", path);
+	return TRUE;
+}
+
+gboolean lab_evidence_add_failure(LabEvidence *evidence, const LabGroup *group, const char *message,
+				  GError **error)
+{
+	return lab_journal_add(evidence, "failure", group ? group->id : "", message, error);
+}
+
+gboolean lab_evidence_finish(LabEvidence *evidence, GError **error)
+{
+	return lab_journal_add(evidence, "run-end", NULL, NULL, error);
+}
+
+static void add_failure(LabJournal *journal, const char *group, const char *message)
+{
+	LabPair *failure = lab_pair_new();
+
+	failure->name = g_strdup(group ?: "");
+	failure->value = g_strdup(message ?: "the lab failed");
+	g_ptr_array_add(journal->failures, failure);
+}
+
+LabJournal *lab_evidence_journal(const LabEvidence *evidence, GError **error)
+{
+	g_autofree char *path = lab_evidence_path(evidence, NULL, JOURNAL);
+	g_autofree char *text = lab_file_read(path, JOURNAL_LIMIT, NULL, error);
+	double first = 0;
+
+	if (!text)
+		return NULL;
+	LabJournal *journal = lab_journal_new();
+
+	/* A last line without its newline was cut by a crash, and its event did not happen. */
+	for (char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
+		*end = '\0';
+		g_autoptr(json_object) entry = json_tokener_parse(line);
+		const char *event = lab_json_get_text(entry, "event");
+
+		if (!event) {
+			add_failure(journal, NULL, "a line of " JOURNAL " is damaged");
+			continue;
+		}
+		if (first == 0)
+			first = lab_json_get_number(entry, "time");
+		journal->seconds = lab_json_get_number(entry, "time") - first;
+		journal->finished = g_str_equal(event, "run-end");
+		if (g_str_equal(event, "failure"))
+			add_failure(journal, lab_json_get_text(entry, "subject"),
+				    lab_json_get_text(entry, "message"));
+	}
+	return journal;
+}

@@ -1,0 +1,2 @@
+sources = files('builds.c', 'folder.c', 'journal.c', 'trials.c')
+uses = ['model']
