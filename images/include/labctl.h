@@ -1,0 +1,259 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Helpers for reproducers: talking to the lab, timing, and mapping a device's BAR through VFIO.
+ *
+ * Nothing here returns an error. A helper that cannot do its job ends the program as INCONCLUSIVE,
+ * so that broken set-up is never taken for the bug, or for its absence.
+ */
+#pragma once
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/pci_regs.h>
+#include <linux/vfio.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define LAB_KIB ((size_t)1 << 10)
+#define LAB_MIB ((size_t)1 << 20)
+#define LAB_GIB ((size_t)1 << 30)
+#define LAB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* ---- Talking to the lab. Lines are flushed, so a crash loses none and a fork repeats none. ----
+ */
+
+/* Ends the calling process. */
+#define LAB_LAST_WORDS(status, prefix, ...) \
+	(printf(prefix __VA_ARGS__), putchar('\n'), fflush(stdout), _exit(status))
+
+/* Each takes a literal printf format. The condition under test could not be set up: */
+#define lab_inconclusive(...) LAB_LAST_WORDS(1, "INCONCLUSIVE ", __VA_ARGS__)
+/* The kernel lacks the feature under test: */
+#define lab_skip(...) LAB_LAST_WORDS(4, "SKIP ", __VA_ARGS__)
+/* The kernel did the wrong thing: */
+#define lab_fail(...) LAB_LAST_WORDS(1, "FAIL ", __VA_ARGS__)
+
+/* For a step of set-up that sets errno: lab_need(pipe(ends) == 0, "make a pipe"). */
+static inline void lab_need(bool done, const char *step)
+{
+	if (!done)
+		lab_inconclusive("cannot %s: %s", step, strerror(errno));
+}
+
+/* A cost: lower is better. */
+static inline void lab_metric(const char *name, double value, const char *unit)
+{
+	printf("METRIC %s %.3f %s\n", name, value, unit);
+	fflush(stdout);
+}
+
+/* A throughput: higher is better. */
+static inline void lab_metric_higher(const char *name, double value, const char *unit)
+{
+	printf("METRIC %s %.3f %s higher\n", name, value, unit);
+	fflush(stdout);
+}
+
+/* ---- Numbers ---- */
+
+/* A positive argument, such as a parameter of the case. */
+static inline long lab_number(const char *text)
+{
+	char *end = NULL;
+	long value = text ? strtol(text, &end, 10) : 0;
+
+	if (value <= 0 || value == LONG_MAX || *end)
+		lab_inconclusive("\"%s\" is not a positive number", text ? text : "");
+	return value;
+}
+
+/* The trial's seed, which the two sides of a pair share. */
+static inline uint64_t lab_seed(void)
+{
+	const char *text = getenv("LAB_SEED");
+
+	return text ? strtoull(text, NULL, 10) : 0;
+}
+
+/* SplitMix64. Any state will do; start from lab_seed(). */
+static inline uint64_t lab_random(uint64_t *state)
+{
+	uint64_t mixed = *state += 0x9e3779b97f4a7c15;
+
+	mixed = (mixed ^ (mixed >> 30)) * 0xbf58476d1ce4e5b9;
+	mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;
+	return mixed ^ (mixed >> 31);
+}
+
+/* Monotonic nanoseconds. Under the instruction clock, each is one instruction. */
+static inline int64_t lab_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static inline int lab_order_(const void *left, const void *right)
+{
+	const double *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+/* Sorts the samples, of which there must be at least one. */
+static inline double lab_median(double *samples, size_t count)
+{
+	qsort(samples, count, sizeof(*samples), lab_order_);
+	return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+}
+
+/* The number after `key` on the first line that starts with it; "" reads a file of one number. */
+static inline long lab_read_number(const char *path, const char *key)
+{
+	FILE *file = fopen(path, "re");
+	char line[256];
+
+	if (!file)
+		lab_inconclusive("cannot read %s: %s", path, strerror(errno));
+	while (fgets(line, sizeof(line), file)) {
+		if (strncmp(line, key, strlen(key)) == 0) {
+			fclose(file);
+			return strtol(line + strlen(key), NULL, 10);
+		}
+	}
+	lab_inconclusive("%s has no line that starts with \"%s\"", path, key);
+}
+
+/* ---- Processes and memory ---- */
+
+static inline pid_t lab_fork(void)
+{
+	pid_t child = fork();
+
+	lab_need(child >= 0, "fork");
+	return child;
+}
+
+/* Returns the child's wait status, which is 0 if it exited with 0. */
+static inline int lab_wait(pid_t child)
+{
+	int status = 0;
+
+	while (waitpid(child, &status, 0) < 0)
+		lab_need(errno == EINTR, "wait for a child");
+	return status;
+}
+
+/* mmap() at a multiple of `align`, a power of two: only an aligned mapping gets huge entries. */
+static inline void *lab_map_aligned(size_t size, size_t align, int flags, int fd, off_t offset)
+{
+	char *room = mmap(NULL, size + align, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	lab_need(room != MAP_FAILED, "reserve address space");
+	munmap(room, size + align);
+	char *start = room + (-(uintptr_t)room & (align - 1));
+	void *map =
+		mmap(start, size, PROT_READ | PROT_WRITE, flags | MAP_FIXED_NOREPLACE, fd, offset);
+
+	lab_need(map == start, "map at an aligned address");
+	return map;
+}
+
+/* ---- VFIO ---- */
+
+static inline int lab_vfio_group_(const char *address)
+{
+	char path[PATH_MAX], target[PATH_MAX] = "";
+
+	snprintf(path, sizeof(path), "/sys/bus/pci/devices/%s/iommu_group", address);
+	lab_need(readlink(path, target, sizeof(target) - 1) > 0, "find the device's IOMMU group");
+	const char *slash = strrchr(target, '/');
+
+	snprintf(path, sizeof(path), "/dev/vfio/%.32s", slash ? slash + 1 : target);
+	int group = open(path, O_RDWR | O_CLOEXEC);
+
+	lab_need(group >= 0, "open the device's VFIO group");
+	return group;
+}
+
+/*
+ * Opens the machine's device number `index`, which needs `bind: vfio-pci`, and returns its file
+ * descriptor. The group and the container stay open until the program ends.
+ */
+static inline int lab_vfio_open(int index)
+{
+	char variable[32];
+
+	snprintf(variable, sizeof(variable), "LAB_DEVICE%d", index);
+	const char *address = getenv(variable);
+
+	if (!address)
+		lab_inconclusive("%s is not set: add a device to machine.devices", variable);
+	int container = open("/dev/vfio/vfio", O_RDWR | O_CLOEXEC);
+
+	lab_need(container >= 0, "open /dev/vfio/vfio");
+	int group = lab_vfio_group_(address);
+
+	lab_need(ioctl(group, VFIO_GROUP_SET_CONTAINER, &container) == 0, "attach the VFIO group");
+	bool spapr = ioctl(container, VFIO_CHECK_EXTENSION, VFIO_SPAPR_TCE_v2_IOMMU) > 0;
+	unsigned long type = spapr ? VFIO_SPAPR_TCE_v2_IOMMU : VFIO_TYPE1_IOMMU;
+
+	lab_need(ioctl(container, VFIO_SET_IOMMU, type) == 0, "set the container's IOMMU");
+	int device = ioctl(group, VFIO_GROUP_GET_DEVICE_FD, address);
+
+	lab_need(device >= 0, "open the VFIO device");
+	return device;
+}
+
+static inline struct vfio_region_info lab_vfio_region(int device, unsigned int index)
+{
+	struct vfio_region_info region = { .argsz = sizeof(region), .index = index };
+
+	lab_need(ioctl(device, VFIO_DEVICE_GET_REGION_INFO, &region) == 0, "look up a VFIO region");
+	return region;
+}
+
+static inline void lab_vfio_decode_(int device, bool on)
+{
+	off_t at = lab_vfio_region(device, VFIO_PCI_CONFIG_REGION_INDEX).offset + PCI_COMMAND;
+	uint8_t command = 0;
+
+	lab_need(pread(device, &command, 1, at) == 1, "read the PCI command register");
+	command = on ? command | PCI_COMMAND_MEMORY : command & ~PCI_COMMAND_MEMORY;
+	lab_need(pwrite(device, &command, 1, at) == 1, "write the PCI command register");
+}
+
+/* Turns memory decoding off. VFIO unmaps the BARs everywhere, and an access then gets SIGBUS. */
+static inline void lab_bar_revoke(int device)
+{
+	lab_vfio_decode_(device, false);
+}
+
+/* Turns it on again. Existing mappings fault back in. */
+static inline void lab_bar_restore(int device)
+{
+	lab_vfio_decode_(device, true);
+}
+
+/* Maps a whole BAR, shared and aligned to its size, and touches none of it. `size` may be NULL. */
+static inline volatile uint32_t *lab_bar_map(int device, unsigned int bar, size_t *size)
+{
+	struct vfio_region_info region = lab_vfio_region(device, VFIO_PCI_BAR0_REGION_INDEX + bar);
+
+	if (!(region.flags & VFIO_REGION_INFO_FLAG_MMAP))
+		lab_inconclusive("BAR %u cannot be mapped", bar);
+	if (size)
+		*size = region.size;
+	lab_bar_restore(device);
+	return lab_map_aligned(region.size, region.size, MAP_SHARED, device, region.offset);
+}
