@@ -19,6 +19,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -134,6 +135,15 @@ static inline long lab_read_number(const char *path, const char *key)
 	lab_inconclusive("%s has no line that starts with \"%s\"", path, key);
 }
 
+static inline void lab_write_number(const char *path, long value)
+{
+	int file = open(path, O_WRONLY | O_CLOEXEC);
+
+	if (file < 0 || dprintf(file, "%ld\n", value) < 0)
+		lab_inconclusive("cannot write %s: %s", path, strerror(errno));
+	close(file);
+}
+
 /* ---- Processes and memory ---- */
 
 static inline pid_t lab_fork(void)
@@ -152,6 +162,43 @@ static inline int lab_wait(pid_t child)
 	while (waitpid(child, &status, 0) < 0)
 		lab_need(errno == EINTR, "wait for a child");
 	return status;
+}
+
+/* For a child that is only part of the workload, and must exit with 0. */
+static inline void lab_reap(pid_t child)
+{
+	int status = lab_wait(child);
+
+	if (status != 0)
+		lab_fail("child %d ended with wait status %#x", (int)child, (unsigned int)status);
+}
+
+/* Keeps the calling thread on one CPU. */
+static inline void lab_pin(long cpu)
+{
+	enum {
+		BITS = CHAR_BIT * sizeof(long)
+	};
+	unsigned long mask[4096 / BITS] = { 0 };
+
+	mask[cpu / BITS % LAB_COUNT(mask)] = 1UL << cpu % BITS;
+	lab_need(syscall(SYS_sched_setaffinity, 0, sizeof(mask), mask) == 0, "move to a CPU");
+}
+
+/* Private, writable and untouched. */
+static inline char *lab_map(size_t size)
+{
+	char *map = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	lab_need(map != MAP_FAILED, "map anonymous memory");
+	return map;
+}
+
+/* Writes to one byte in every `stride`. */
+static inline void lab_touch(volatile char *start, size_t size, size_t stride)
+{
+	for (size_t at = 0; at < size; at += stride)
+		start[at] = 1;
 }
 
 /* mmap() at a multiple of `align`, a power of two: only an aligned mapping gets huge entries. */

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * costs
+ *
+ * Times the operations that every workload is made of. Each metric is the median over batches of
+ * the mean within a batch: the mean takes in work that the kernel does now and then, and the median
+ * leaves out the odd batch that a timer interrupt fell into.
+ */
+#include <labctl.h>
+#include <sched.h>
+
+#define BATCHES 9
+#define FAULT_PAGES 64
+
+/* Each does something `count` times, and returns the nanoseconds that the part of interest took. */
+typedef int64_t Batch(long count);
+
+static int64_t call_kernel(long count)
+{
+	int64_t start = lab_now();
+
+	for (long i = 0; i < count; i++)
+		syscall(SYS_getppid);
+	return lab_now() - start;
+}
+
+static int64_t run_children(long count, bool exec)
+{
+	int64_t start = lab_now();
+
+	for (long i = 0; i < count; i++) {
+		pid_t child = lab_fork();
+
+		if (child == 0) {
+			if (exec)
+				execl("/proc/self/exe", "costs", "exit", (char *)NULL);
+			_exit(exec);
+		}
+		lab_reap(child);
+	}
+	return lab_now() - start;
+}
+
+static int64_t fork_and_exit(long count)
+{
+	return run_children(count, false);
+}
+
+static int64_t fork_and_exec(long count)
+{
+	return run_children(count, true);
+}
+
+static int64_t fault_pages(long count)
+{
+	size_t page = getpagesize();
+	char *map = lab_map(count * page);
+
+	madvise(map, count * page, MADV_NOHUGEPAGE);
+	int64_t start = lab_now();
+
+	lab_touch(map, count * page, page);
+	munmap(map, count * page);
+	return lab_now() - start;
+}
+
+static int64_t map_and_unmap(long count)
+{
+	int64_t start = lab_now();
+
+	for (long i = 0; i < count; i++)
+		munmap(lab_map(64 * LAB_KIB), 64 * LAB_KIB);
+	return lab_now() - start;
+}
+
+static void pass_byte(int to, int from)
+{
+	char byte = 0;
+
+	lab_need(write(to, &byte, 1) == 1 && read(from, &byte, 1) == 1, "pass a byte");
+}
+
+static int64_t ping_pong(long count)
+{
+	int ping[2], pong[2];
+
+	lab_need(pipe(ping) == 0 && pipe(pong) == 0, "make pipes");
+	pid_t child = lab_fork();
+
+	if (child == 0) {
+		char byte;
+
+		close(ping[1]);
+		while (read(ping[0], &byte, 1) == 1 && write(pong[1], &byte, 1) == 1)
+			continue;
+		_exit(0);
+	}
+	close(ping[0]);
+	close(pong[1]);
+	pass_byte(ping[1], pong[0]);
+	int64_t start = lab_now();
+
+	for (long i = 0; i < count; i++)
+		pass_byte(ping[1], pong[0]);
+	int64_t elapsed = lab_now() - start;
+
+	close(ping[1]);
+	close(pong[0]);
+	lab_reap(child);
+	return elapsed;
+}
+
+static const struct {
+	const char *name;
+	Batch *run;
+	long count;
+} operations[] = {
+	{ "syscall", call_kernel, 500 }, { "page-fault", fault_pages, FAULT_PAGES },
+	{ "mmap", map_and_unmap, 32 },	 { "pipe", ping_pong, 16 },
+	{ "fork", fork_and_exit, 4 },	 { "exec", fork_and_exec, 2 },
+};
+
+int main(int argc, char **argv)
+{
+	if (argc == 2 && strcmp(argv[1], "exit") == 0)
+		return 0;
+	for (size_t i = 0; i < LAB_COUNT(operations); i++) {
+		long count = operations[i].count;
+		double means[BATCHES];
+
+		operations[i].run(count);
+		for (size_t batch = 0; batch < BATCHES; batch++)
+			means[batch] = (double)operations[i].run(count) / (double)count;
+		lab_metric(operations[i].name, lab_median(means, BATCHES), "ns");
+	}
+	return 0;
+}
