@@ -10,9 +10,12 @@
 
 /* ---- HTTP ---- */
 
-/* Downloads a file, with progress, resuming and retries. `sha256` may be NULL. */
+/*
+ * Downloads a file, with progress, resuming and retries. Without a `sha256` the server is asked
+ * each time whether the file has changed. The folder of the result is named for its SHA-256.
+ */
 char *lab_fetch_url(const LabEnv *env, const char *url, const char *sha256, GError **error);
-/* An uncached GET of at most `limit` bytes. */
+/* An uncached GET of at most `limit` bytes. A NUL follows them, as it does the next one's. */
 GBytes *lab_fetch_get(const LabEnv *env, const char *url, gint64 limit, GError **error);
 /* POSTs JSON and gives the answer. `token`, a bearer token, may be NULL. Follows no redirect. */
 GBytes *lab_fetch_post(const LabEnv *env, const char *url, const char *token, const char *json,
@@ -26,6 +29,7 @@ typedef struct {
 	char *suite;
 	char *sha256;
 	char *path; /* the .deb */
+	char *url;  /* that it came from */
 } LabPackage;
 LAB_RECORD(LabPackage, lab_package)
 
@@ -40,10 +44,14 @@ LabPackage *lab_fetch_package(const LabEnv *env, const LabArch *arch, const char
 /*
  * A folder with the named packages unpacked in it, and with `depends` all that they depend on.
  * Its last path component identifies its content. Each "name=version" is added to `used`, which
- * may be NULL.
+ * may be NULL. /usr is merged and every link is relative. libc6-dev is never brought in as a
+ * dependency, since a toolchain has its own: compile with -isystem and -L, not with --sysroot.
  */
 char *lab_fetch_root(const LabEnv *env, const LabArch *arch, const LabStrings *names,
 		     gboolean depends, LabStrings *used, GError **error);
+
+/* The top-level folders of such a root that are links into usr/. Ends with NULL. */
+extern const char *const lab_fetch_merged_dirs[];
 
 /* ---- git ---- */
 
