@@ -44,6 +44,10 @@ typedef struct {
 	GPtrArray *samples; /* LabSample */
 	LabOutcome outcome; /* the headline; lab_judge_case() revises it for shared boot findings */
 	char *reason;	    /* for it, in words; NULL for `ok` */
+	gboolean good;	    /* it is what the case expects */
+	gboolean suspect;   /* it is unknown in a way that may hide a fault of the kernel */
+	gboolean not_run;   /* the shell could not find or start the command */
+	gboolean ktap_whole; /* there was KTAP, and it kept a plan */
 } LabObservation;
 LAB_RECORD(LabObservation, lab_observation)
 
@@ -64,11 +68,12 @@ typedef struct {
 	gboolean compared; /* FALSE if a side has no timing */
 	double baseline;   /* medians; NaN, like those below, where there is none */
 	double patched;
-	double change; /* patched / baseline - 1 */
+	double change; /* patched / baseline - 1, estimated from the pairs; NaN from a baseline of 0
+			*/
 	double low;    /* the interval of the change */
 	double high;
 	double threshold;
-	double accept;
+	double accept;	   /* NaN without a bound */
 	double detectable; /* the smallest change that this run would very likely have found */
 	GArray *baseline_samples;
 	GArray *patched_samples;
@@ -106,7 +111,7 @@ typedef struct {
 	LabTally *baseline;
 	LabTally *patched;
 	double p_value;	     /* Fisher's, where the sides differ; else NaN */
-	double missed_rate;  /* a bug rarer than this may have gone unseen on the patched side */
+	double missed_rate;  /* a bug rarer than this may have gone unseen when patched; or NaN */
 	GPtrArray *subtests; /* LabSubtestVerdict */
 	GPtrArray *metrics;  /* LabMetric: the judged, the times, and other counters that moved */
 	gint64 more_plain;   /* rounds still wanted in each mode; all 0 once the verdict is final */
@@ -126,7 +131,7 @@ typedef struct {
 /*
  * Judges the complete pairs of a comparison, and says how many more it wants. The runner calls it
  * with none to begin with, and again after each batch. A verdict that still wants rounds, as after
- * an interruption, is `inconclusive`.
+ * an interruption, is `inconclusive`, unless a regression has been shown already.
  */
 LabJudgement *lab_judge_case(const LabComparison *comparison);
 

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The steps of lab_judge_case(). */
+#pragma once
+
+#include "statistics.h"
+
+enum {
+	LAB_BASELINE,
+	LAB_PATCHED,
+	LAB_SIDES
+};
+
+typedef enum {
+	LAB_GOOD,
+	LAB_BAD,
+	LAB_SKIP,
+	LAB_UNKNOWN
+} LabStanding;
+
+/* A round that both sides have run. */
+typedef struct {
+	const LabObservation *side[LAB_SIDES];
+	LabStanding standing[LAB_SIDES];
+	LabMode mode;
+	gboolean counts; /* it says something about the patch */
+} LabRound;
+
+typedef struct {
+	const LabComparison *comparison;
+	const LabCase *spec;
+	LabJudgement *judgement;
+	LabTally *tally[LAB_SIDES];
+	guint modes;
+	GPtrArray *rounds; /* LabRound, by mode and number */
+	gint64 run[LAB_MODE_COUNT];
+	gint64 usable[LAB_MODE_COUNT];
+	gint64 more[LAB_MODE_COUNT];
+	gint64 counted;		  /* rounds that count, in all modes */
+	gint64 bad[LAB_SIDES];	  /* among those */
+	gint64 lost;		  /* rounds that do not count */
+	gboolean stuck;		  /* so many that more would be no use */
+	gboolean baseline_skips;  /* whenever its outcome is known */
+	GHashTable *old_findings; /* the signatures of those that the baseline showed */
+	LabTrialRule rule;
+	LabVerdict behaviour;	  /* the verdict before metrics */
+	gboolean subtest_enabled; /* some subtest is `enabled` */
+} LabJudge;
+
+extern const char *const lab_side_phrases[LAB_SIDES]; /* "the baseline", "the patched kernel" */
+
+/* pairs.c: fills in the rounds and all that is counted from them. */
+void lab_judge_pair(LabJudge *judge);
+/* Asks for `count` rounds in all, in the modes that have had the fewest. */
+void lab_judge_want(LabJudge *judge, gint64 count);
+gint64 lab_judge_wanted(const LabJudge *judge);
+/* Adds one to a LabValue. */
+void lab_values_count(GPtrArray *values, const char *name);
+
+/* findings.c: marks shared findings, revising outcomes, and lists each side's. */
+void lab_judge_findings(LabJudge *judge);
+/* A finding of a patched trial that the baseline never showed, or NULL. */
+const LabFinding *lab_judge_new_finding(const LabJudge *judge, const LabObservation *seen);
+
+/* reasons.c */
+void lab_judge_say(LabJudge *judge, LabVerdict verdict, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+/* Gives the verdict that the counts of bad trials led to. */
+void lab_judge_say_counts(LabJudge *judge, LabVerdict verdict);
+/* Gives `inconclusive` for the rounds that did not count. */
+void lab_judge_say_lost(LabJudge *judge);
+/* An outcome with its reason. */
+char *lab_observation_phrase(const LabObservation *seen);
+
+/* series.c: every boot's value of one metric under one clock. */
+typedef struct {
+	const LabSample *first;
+	gboolean mixed; /* its unit or direction varies */
+	GArray *values[LAB_SIDES];
+} LabReadings;
+
+/* LabReadings in order of appearance: of rounds that count if `paired`, else of good trials. */
+GPtrArray *lab_judge_readings(const LabJudge *judge, LabMode mode, gboolean paired);
+LabReadings *lab_readings_find(const GPtrArray *readings, const char *name);
+LabStrings *lab_judged_names(const LabCase *spec, const GPtrArray *readings);
+/* Why `name` is not among them, with the names that are. */
+char *lab_readings_lack(const GPtrArray *readings, const char *name);
+
+/* Each may worsen the verdict so far, or ask for more rounds. */
+void lab_judge_subtests(LabJudge *judge);
+void lab_judge_metrics(LabJudge *judge);
+
+void lab_judge_claim(const LabJudge *judge);

@@ -1,0 +1,259 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A measured case's metrics, and what they make of its verdict. */
+#include "judge.h"
+
+#include <math.h>
+
+#define THRESHOLD_INSTRUCTIONS 0.01
+#define THRESHOLD_KVM 0.05
+#define THRESHOLD_EMULATED 0.20
+#define THRESHOLD_MOVED 0.05	   /* the least that gets an unjudged counter listed */
+#define ROUNDS_AFTER_REGRESSION 13 /* other metrics get this many once the case is lost */
+
+/* The comparison under one clock. */
+typedef struct {
+	LabJudge *judge;
+	LabMode mode;
+	const char *accel;
+	gboolean compared;
+	LabMetricRule rule;
+} Clock;
+
+static double threshold_of(const LabCase *spec, LabMode mode, const char *accel)
+{
+	if (spec->measure->threshold > 0)
+		return spec->measure->threshold;
+	if (mode == LAB_MODE_INSTRUCTIONS)
+		return THRESHOLD_INSTRUCTIONS;
+	return g_strcmp0(accel, "kvm") == 0 ? THRESHOLD_KVM : THRESHOLD_EMULATED;
+}
+
+static void append_change(GString *text, const LabMetric *metric)
+{
+	if (isnan(metric->change))
+		g_string_append_printf(text, "from %g to %g", metric->baseline, metric->patched);
+	else if (metric->change >= 1)
+		g_string_append_printf(text, "%.1f times the baseline", metric->change + 1);
+	else
+		g_string_append_printf(text, "%+.2f%%", 100 * metric->change);
+	if (isfinite(metric->low) && metric->high < 1)
+		g_string_append_printf(text, ", interval %+.2f%% to %+.2f%%", 100 * metric->low,
+				       100 * metric->high);
+}
+
+static char *explain(const Clock *clock, const LabMetric *metric)
+{
+	const char *what = clock->mode == LAB_MODE_INSTRUCTIONS ? "instruction count" :
+			   g_strcmp0(clock->accel, "kvm") == 0	? "wall time" :
+								  "emulated wall time";
+	GString *text = g_string_new(NULL);
+
+	g_string_printf(text, "%s: %s ", metric->name, metric->counter ? "count" : what);
+	if (metric->verdict == LAB_VERDICT_UNCHANGED)
+		g_string_append_printf(text, "unchanged within %g%%%s", 100 * metric->threshold,
+				       metric->counter ? " or one count" : "");
+	else if (metric->verdict == LAB_VERDICT_ACCEPTED)
+		g_string_append_printf(text, "within the accepted %g%%", 100 * metric->accept);
+	else if (metric->verdict == LAB_VERDICT_INCONCLUSIVE)
+		g_string_append_printf(text, "undecided at %g%% after %u rounds",
+				       100 * fmax(metric->threshold, metric->accept),
+				       metric->baseline_samples->len);
+	else
+		g_string_append(text, metric->verdict == LAB_VERDICT_IMPROVED ? "better" : "worse");
+	g_string_append(text, " (");
+	append_change(text, metric);
+	g_string_append_c(text, ')');
+	if (metric->verdict == LAB_VERDICT_REGRESSION && !isnan(metric->accept))
+		g_string_append_printf(text, ", beyond the accepted %g%%", 100 * metric->accept);
+	if (!metric->counter && clock->judge->spec->profile->debug)
+		g_string_append(text, ", on a debug kernel, whose checkers distort timing");
+	return g_string_free(text, FALSE);
+}
+
+static LabMetric *metric_new(const Clock *clock, const char *name, gboolean judged)
+{
+	LabMetric *metric = lab_metric_new();
+
+	metric->name = g_strdup(name);
+	metric->clock = clock->mode;
+	metric->accel = g_strdup(clock->accel);
+	metric->judged = judged;
+	metric->baseline = metric->patched = metric->change = NAN;
+	metric->low = metric->high = metric->detectable = NAN;
+	metric->threshold = clock->rule.threshold;
+	metric->accept = lab_values_get(clock->judge->spec->accept, name);
+	metric->verdict = LAB_VERDICT_INCONCLUSIVE;
+	return metric;
+}
+
+static const double *numbers(const GArray *values)
+{
+	return (const double *)(const void *)values->data;
+}
+
+static void show(LabMetric *metric, const LabReadings *readings, guint most)
+{
+	const GArray *before = readings->values[LAB_BASELINE],
+		     *after = readings->values[LAB_PATCHED];
+
+	metric->unit = g_strdup(readings->first->unit);
+	metric->higher = readings->first->higher;
+	metric->counter = readings->first->counter;
+	g_array_append_vals(metric->baseline_samples, before->data, MIN(before->len, most));
+	g_array_append_vals(metric->patched_samples, after->data, MIN(after->len, most));
+	metric->baseline = lab_median(numbers(before), metric->baseline_samples->len);
+	metric->patched = lab_median(numbers(after), metric->patched_samples->len);
+}
+
+/* Why the two sides' values cannot be compared, or NULL. */
+static char *obstacle(const Clock *clock, const LabReadings *readings)
+{
+	const char *name = readings->first->name;
+
+	for (int side = 0; side < LAB_SIDES; side++) {
+		guint count = readings->values[side]->len;
+
+		if (!clock->compared && !count)
+			return g_strdup_printf("%s: %s has no timing", name,
+					       lab_side_phrases[side]);
+		if (clock->compared && count != clock->judge->usable[clock->mode])
+			return g_strdup_printf(
+				"%s: %s reported it in %u of %" G_GINT64_FORMAT " trials", name,
+				lab_side_phrases[side], count, clock->judge->usable[clock->mode]);
+	}
+	if (readings->mixed)
+		return g_strdup_printf("%s: its unit or direction differs between trials", name);
+	return clock->compared ? NULL : g_strdup_printf("%s: the sides behaved differently", name);
+}
+
+/* Fills in the metric, and tells whether it clearly moved. */
+static gboolean compare(const Clock *clock, const LabReadings *readings, LabMetric *metric)
+{
+	LabMetricRule rule = clock->rule;
+	gint64 pairs = clock->judge->usable[clock->mode];
+
+	metric->reason = obstacle(clock, readings);
+	if (metric->reason) {
+		show(metric, readings, G_MAXUINT);
+		return FALSE;
+	}
+	if (!metric->judged) {
+		rule.least = rule.budget = pairs;
+		rule.left = 0;
+		rule.alpha = LAB_ALPHA;
+		if (readings->first->counter)
+			metric->threshold = rule.threshold = MAX(rule.threshold, THRESHOLD_MOVED);
+	}
+	rule.accept = metric->accept;
+	rule.higher = readings->first->higher;
+	rule.counter = readings->first->counter;
+
+	LabEstimate estimate = lab_rule_metric(&rule, numbers(readings->values[LAB_BASELINE]),
+					       numbers(readings->values[LAB_PATCHED]), pairs);
+
+	show(metric, readings, estimate.used);
+	metric->compared = TRUE;
+	metric->verdict = estimate.verdict;
+	metric->change = estimate.change;
+	metric->low = estimate.low;
+	metric->high = estimate.high;
+	metric->detectable = estimate.detectable;
+	metric->reason = explain(clock, metric);
+	if (clock->judge->behaviour == LAB_VERDICT_PASS)
+		clock->judge->more[clock->mode] =
+			MAX(clock->judge->more[clock->mode], estimate.more);
+	return estimate.clear;
+}
+
+static void judge_clock(Clock *clock)
+{
+	LabJudge *judge = clock->judge;
+	g_autoptr(GPtrArray) all = lab_judge_readings(judge, clock->mode, clock->compared);
+	g_autoptr(LabStrings) judged = lab_judged_names(judge->spec, all);
+
+	if (!all->len && judge->behaviour != LAB_VERDICT_PASS)
+		return;
+	clock->rule.alpha =
+		LAB_ALPHA / (double)MAX(judge->comparison->timed_series, 1) / judged->len;
+	LAB_EACH (const char, name, judged) {
+		const LabReadings *readings = lab_readings_find(all, name);
+		LabMetric *metric = metric_new(clock, name, TRUE);
+
+		if (readings)
+			compare(clock, readings, metric);
+		else
+			metric->reason = lab_readings_lack(all, name);
+		g_ptr_array_add(judge->judgement->metrics, metric);
+	}
+	LAB_EACH (const LabReadings, readings, all) {
+		if (lab_strings_contain(judged, readings->first->name))
+			continue;
+
+		g_autoptr(LabMetric) metric = metric_new(clock, readings->first->name, FALSE);
+
+		if (compare(clock, readings, metric) || !metric->counter)
+			g_ptr_array_add(judge->judgement->metrics, g_steal_pointer(&metric));
+	}
+}
+
+static int gravity(const LabMetric *metric)
+{
+	switch (metric->verdict) {
+	case LAB_VERDICT_REGRESSION:
+		return 5;
+	case LAB_VERDICT_INCONCLUSIVE:
+		return metric->compared ? 3 : 4;
+	case LAB_VERDICT_IMPROVED:
+		return 2;
+	default:
+		return metric->verdict == LAB_VERDICT_ACCEPTED;
+	}
+}
+
+/* The gravest of the judged metrics speaks for the case. */
+static void conclude(LabJudge *judge)
+{
+	const LabMetric *gravest = NULL;
+
+	LAB_EACH (const LabMetric, metric, judge->judgement->metrics)
+		if (metric->judged && (!gravest || gravity(metric) > gravity(gravest)))
+			gravest = metric;
+	g_return_if_fail(gravest);
+
+	gboolean lost = gravest->verdict == LAB_VERDICT_REGRESSION;
+
+	for (LabMode mode = 0; mode < LAB_MODE_COUNT; mode++)
+		if (!gravest->compared || (lost && judge->usable[mode] >= ROUNDS_AFTER_REGRESSION))
+			judge->more[mode] = 0;
+	lab_judge_say(judge,
+		      lost || gravest->verdict == LAB_VERDICT_INCONCLUSIVE ? gravest->verdict :
+									     LAB_VERDICT_PASS,
+		      "%s", gravest->reason);
+}
+
+void lab_judge_metrics(LabJudge *judge)
+{
+	const LabCase *spec = judge->spec;
+
+	for (LabMode mode = LAB_MODE_INSTRUCTIONS; mode <= LAB_MODE_WALL; mode++) {
+		Clock clock = {
+			.judge = judge,
+			.mode = mode,
+			.accel = mode == LAB_MODE_INSTRUCTIONS ? "tcg" : judge->comparison->accel,
+			.compared = judge->usable[mode] && !judge->baseline_skips &&
+				    !judge->bad[LAB_BASELINE] && !judge->bad[LAB_PATCHED],
+			.rule = {
+				.least = spec->trials,
+				.budget = spec->budget,
+				.left = MAX(spec->budget - judge->run[mode], 0),
+				.threshold = threshold_of(spec, mode, judge->comparison->accel),
+				.exact = mode == LAB_MODE_INSTRUCTIONS,
+			},
+		};
+
+		if (judge->modes & 1U << mode)
+			judge_clock(&clock);
+	}
+	if (judge->behaviour == LAB_VERDICT_PASS)
+		conclude(judge);
+}

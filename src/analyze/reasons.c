@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The sentences that go with a case's verdict. */
+#include "judge.h"
+
+#define COUNT "%" G_GINT64_FORMAT
+#define OF COUNT " of " COUNT
+
+const char *const lab_side_phrases[LAB_SIDES] = { "the baseline", "the patched kernel" };
+
+void lab_judge_say(LabJudge *judge, LabVerdict verdict, const char *format, ...)
+{
+	g_autofree char *earlier = judge->judgement->reason;
+	va_list args;
+
+	va_start(args, format);
+	judge->judgement->verdict = verdict;
+	judge->judgement->reason = g_strdup_vprintf(format, args);
+	va_end(args);
+}
+
+char *lab_observation_phrase(const LabObservation *seen)
+{
+	const char *name = lab_outcome_names[seen->outcome];
+
+	if (!seen->reason)
+		return g_strdup(name);
+	if (lab_outcome_is_signal(seen->outcome) ||
+	    g_ascii_strncasecmp(seen->reason, name, strlen(name)) == 0)
+		return g_strdup(seen->reason);
+	return g_strdup_printf("%s: %s", name, seen->reason);
+}
+
+/* What a side's first trial of that standing showed, or NULL. */
+static char *example(const LabJudge *judge, int side, LabStanding standing)
+{
+	LAB_EACH (LabRound, round, judge->rounds)
+		if (round->standing[side] == standing)
+			return lab_observation_phrase(round->side[side]);
+	return NULL;
+}
+
+static void say_bad(LabJudge *judge, LabVerdict verdict, GString *text)
+{
+	g_autofree char *before = example(judge, LAB_BASELINE, LAB_BAD);
+	g_autofree char *after = example(judge, LAB_PATCHED, LAB_BAD);
+	const char *expected = lab_outcome_names[judge->spec->expect->outcome];
+	const LabTally *baseline = judge->tally[LAB_BASELINE], *patched = judge->tally[LAB_PATCHED];
+
+	if (judge->spec->expect->outcome == LAB_OUTCOME_OK)
+		g_string_append(text, "went wrong");
+	else
+		g_string_append_printf(text, "did not give the expected %s", expected);
+	g_string_append_printf(text,
+			       " in " OF " trials on the baseline against " OF " when patched",
+			       baseline->bad, baseline->trials - baseline->unknown, patched->bad,
+			       patched->trials - patched->unknown);
+	if (before && after && strcmp(before, after) != 0)
+		g_string_append_printf(text, " (%s; when patched, %s)", before, after);
+	else
+		g_string_append_printf(text, " (%s)", before ?: after ?: "");
+	if (verdict == LAB_VERDICT_FIXED && baseline->good)
+		g_string_append_printf(text, "; a rate below %.0f%% could remain unseen",
+				       100 * judge->judgement->missed_rate);
+	if (verdict == LAB_VERDICT_INCONCLUSIVE && !lab_judge_wanted(judge))
+		g_string_append_printf(text, "; a budget of " COUNT " cannot tell that from chance",
+				       judge->spec->budget);
+}
+
+void lab_judge_say_counts(LabJudge *judge, LabVerdict verdict)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autofree char *skip = example(judge, LAB_BASELINE, LAB_SKIP);
+	const char *expected = lab_outcome_names[judge->spec->expect->outcome];
+	gint64 n = judge->counted;
+
+	if (judge->tally[LAB_BASELINE]->bad || judge->tally[LAB_PATCHED]->bad)
+		say_bad(judge, verdict, text);
+	else if (verdict == LAB_VERDICT_SKIPPED)
+		g_string_printf(text, "skipped on both sides (%s)", skip + strlen("skip: "));
+	else if (judge->baseline_skips && judge->tally[LAB_PATCHED]->good)
+		g_string_printf(
+			text, "skipped on the baseline, and %s in " OF " trials when patched%s",
+			expected, judge->tally[LAB_PATCHED]->good,
+			judge->tally[LAB_PATCHED]->trials,
+			verdict == LAB_VERDICT_ENABLED ? "" : "; it takes 5 or more, all alike");
+	else if (verdict == LAB_VERDICT_PASS)
+		g_string_printf(text, "%s on both sides in " OF " trials", expected, n, n);
+	else
+		g_string_printf(text, "only " OF " trials have run on both sides", n,
+				judge->rule.least);
+	if (judge->lost)
+		g_string_append_printf(text, "; " COUNT " more gave no answer", judge->lost);
+	lab_judge_say(judge, verdict, "%s", text->str);
+}
+
+void lab_judge_say_lost(LabJudge *judge)
+{
+	const LabRound *last = NULL;
+	gint64 errors = 0;
+
+	LAB_EACH (LabRound, round, judge->rounds) {
+		if (round->counts)
+			continue;
+		last = round;
+		errors += round->side[LAB_BASELINE]->outcome == LAB_OUTCOME_ERROR ||
+			  round->side[LAB_PATCHED]->outcome == LAB_OUTCOME_ERROR;
+	}
+	g_return_if_fail(last);
+
+	int side = last->standing[LAB_BASELINE] > last->standing[LAB_PATCHED] ? LAB_BASELINE :
+										LAB_PATCHED;
+	g_autofree char *what = lab_observation_phrase(last->side[side]);
+	g_autofree char *other = lab_observation_phrase(last->side[!side]);
+	gint64 rounds = judge->rounds->len;
+
+	judge->judgement->lab_error = 2 * errors >= judge->lost;
+	if (strcmp(what, other) == 0)
+		lab_judge_say(judge, LAB_VERDICT_INCONCLUSIVE,
+			      "no answer in " OF " trials, on either side (%s)", judge->lost,
+			      rounds, what);
+	else
+		lab_judge_say(judge, LAB_VERDICT_INCONCLUSIVE,
+			      "no answer in " OF " trials: %s gave %s, and %s gave %s", judge->lost,
+			      rounds, lab_side_phrases[side], what, lab_side_phrases[!side], other);
+}
