@@ -39,9 +39,20 @@ LabLog *lab_klog_read(const char *path, const LabKlogOptions *options, GError **
 typedef struct LabSymbols LabSymbols;
 
 LabSymbols *lab_symbols_open(const char *vmlinux, GError **error);
-/* Fills in file, line and inlined. FALSE, leaving it alone, if they are unknown or ambiguous. */
+/*
+ * Fills in file, line and inlined. FALSE, leaving it alone, if they are unknown or ambiguous.
+ * A return address that was printed as the start of the next function gets its true name.
+ */
 gboolean lab_symbols_locate(LabSymbols *symbols, LabFrame *frame);
 /* The function that holds a link-time address, or NULL. */
 char *lab_symbols_function_at(LabSymbols *symbols, guint64 address);
 void lab_symbols_free(LabSymbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabSymbols, lab_symbols_free)
+
+/* The frames of a log that can be located: an array of LabFrame, each with a key "printed". */
+json_object *lab_symbols_resolve(LabSymbols *symbols, const LabLog *log);
+/*
+ * Puts those (NULL for none) into the same log, with no need of the vmlinux. The function and the
+ * title of a finding may change, so call it before looking at either.
+ */
+void lab_klog_apply(LabLog *log, json_object *resolved);

@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Cuts a log into lines, follows its phases, and hands each line to whatever wants it. */
+#include "parse.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define READ_SIZE (256 * LAB_KIB)
+
+struct LabKlog {
+	LabLog *log;
+	KlogFindings *findings;
+	KlogTasks *tasks;
+	char *marker;	  /* "labctl MARKER ", or NULL */
+	GPtrArray *watch; /* GRegex, until it has matched */
+	gint64 dump_offset;
+	gint64 offset; /* of the next byte */
+	gint64 start;  /* of the line being read */
+	gint64 number;
+	gsize length;
+	char line[KLOG_LINE_LIMIT + 1];
+};
+
+void klog_set_gap(LabLog *log, const char *format, ...)
+{
+	va_list args;
+
+	if (log->gap)
+		return;
+	va_start(args, format);
+	log->gap = g_strdup_vprintf(format, args);
+	va_end(args);
+}
+
+LabKlog *lab_klog_new(const LabKlogOptions *options)
+{
+	LabKlog *klog = g_new0(LabKlog, 1);
+
+	klog->log = lab_log_new();
+	klog->findings = klog_findings_new(klog->log);
+	klog->tasks = klog_tasks_new(klog->log);
+	klog->watch = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
+	klog->number = 1;
+	if (!options)
+		return klog;
+	klog->marker = options->marker ? g_strdup_printf("labctl %s ", options->marker) : NULL;
+	klog->dump_offset = options->dump_offset;
+	for (guint i = 0; options->watch && i < options->watch->len; i++) {
+		/* One that does not compile matches nothing, which leaves its evidence missing. */
+		GRegex *regex = g_regex_new(options->watch->pdata[i], 0, 0, NULL);
+
+		if (regex)
+			g_ptr_array_add(klog->watch, regex);
+	}
+	return klog;
+}
+
+void lab_klog_free(LabKlog *klog)
+{
+	if (!klog)
+		return;
+	klog_findings_free(klog->findings);
+	klog_tasks_free(klog->tasks);
+	g_ptr_array_unref(klog->watch);
+	g_clear_pointer(&klog->log, lab_log_free);
+	g_free(klog->marker);
+	g_free(klog);
+}
+
+static void follow_marker(LabKlog *klog, const char *message)
+{
+	const char *name = klog->marker ? klog_after(message, klog->marker) : NULL;
+	int phase = name ? lab_enum_find(lab_phase_names, name) : -1;
+
+	if (phase <= (int)klog->log->phase)
+		return;
+	/* Another CPU may be in mid-report as the case ends, and that report stays the case's. */
+	if (klog->log->phase != LAB_PHASE_CASE)
+		klog_findings_flush(klog->findings);
+	klog->log->phase = phase;
+}
+
+static void match_watched(LabKlog *klog, const char *text)
+{
+	if (!klog->watch->len || (klog->marker && klog->log->phase != LAB_PHASE_CASE))
+		return;
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+
+	for (guint i = 0; i < klog->watch->len;) {
+		const GRegex *regex = klog->watch->pdata[i];
+
+		if (g_regex_match(regex, valid, 0, NULL)) {
+			lab_strings_add_unique(klog->log->matched, g_regex_get_pattern(regex));
+			g_ptr_array_remove_index(klog->watch, i);
+		} else {
+			i++;
+		}
+	}
+}
+
+static void take_line(LabKlog *klog)
+{
+	KlogLine line = { .origin = KLOG_FROM_KERNEL, .number = klog->number };
+	gboolean dump = klog->dump_offset && klog->start >= klog->dump_offset;
+
+	if (!klog->length)
+		return;
+	klog_line_clean(klog->line, klog->length);
+	klog->length = 0;
+	(klog->marker ? klog_line_of_console : klog_line_of_any_log)(klog->line, &line);
+	/* In other logs the loggers, too, own up to what they lost. */
+	if ((line.origin != KLOG_FROM_USER || !klog->marker) && klog_rules_tell_of_loss(klog->line))
+		klog_set_gap(klog->log, "kernel messages were dropped at line %" G_GINT64_FORMAT,
+			     line.number);
+	if (line.origin == KLOG_FROM_USER)
+		follow_marker(klog, line.message);
+	if (line.origin != KLOG_FROM_KERNEL || !*line.message)
+		return;
+	klog_findings_feed(klog->findings, &line, !dump);
+	if (dump)
+		klog_tasks_feed(klog->tasks, line.message);
+	else
+		match_watched(klog, line.text);
+}
+
+static void append(LabKlog *klog, const char *data, gsize length)
+{
+	gsize kept = MIN(length, KLOG_LINE_LIMIT - klog->length);
+
+	memcpy(klog->line + klog->length, data, kept);
+	klog->length += kept;
+	if (kept < length)
+		klog_set_gap(klog->log, "line %" G_GINT64_FORMAT " is longer than %d bytes",
+			     klog->number, KLOG_LINE_LIMIT);
+}
+
+/* Bytes without a newline. A carriage return ends a line too, except in a guest's, where a program
+ * could log one. */
+static void feed_segment(LabKlog *klog, const char *at, const char *end)
+{
+	for (const char *stop; !klog->marker && (stop = memchr(at, '\r', end - at));
+	     at = stop + 1) {
+		append(klog, at, stop - at);
+		take_line(klog);
+	}
+	append(klog, at, end - at);
+}
+
+void lab_klog_feed(LabKlog *klog, const void *data, gsize length)
+{
+	if (!length)
+		return;
+	const char *at = data, *end = at + length;
+
+	for (const char *stop; (stop = memchr(at, '\n', end - at)); at = stop + 1) {
+		feed_segment(klog, at, stop);
+		take_line(klog);
+		klog->number++;
+		klog->start = klog->offset + (stop + 1 - (const char *)data);
+	}
+	feed_segment(klog, at, end);
+	klog->offset += (gint64)length;
+}
+
+const LabLog *lab_klog_peek(const LabKlog *klog)
+{
+	return klog->log;
+}
+
+gboolean lab_klog_pending(const LabKlog *klog, LabOutcome *kind)
+{
+	return klog_findings_pending(klog->findings, kind);
+}
+
+void lab_klog_flush(LabKlog *klog)
+{
+	klog_findings_flush(klog->findings);
+	klog_tasks_flush(klog->tasks);
+}
+
+LabLog *lab_klog_finish(LabKlog *klog)
+{
+	take_line(klog);
+	lab_klog_flush(klog);
+	return g_steal_pointer(&klog->log);
+}
+
+/* Read as text, a compressed log would seem to hold no finding. */
+static const char *unpacker_for(const char *data, gsize length)
+{
+	static const char *const formats[][2] = {
+		{ "\x1f\x8b\x08", "zcat" },	   { "\xfd\x37zXZ", "xzcat" },
+		{ "\x28\xb5\x2f\xfd", "zstdcat" }, { "BZh91AY&SY", "bzcat" },
+		{ "PK\x03\x04", "unzip -p" },	   { "LPKSHHRH", "journalctl --file" },
+	};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
+		if (length >= strlen(formats[i][0]) && klog_after(data, formats[i][0]))
+			return formats[i][1];
+	return NULL;
+}
+
+LabLog *lab_klog_read(const char *path, const LabKlogOptions *options, GError **error)
+{
+	g_auto(LabFd) fd = g_str_equal(path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
+						    open(path, O_RDONLY | O_CLOEXEC);
+	g_autoptr(LabKlog) klog = lab_klog_new(options);
+	g_autofree char *buffer = g_malloc(READ_SIZE);
+
+	while (fd >= 0) {
+		gssize length = read(fd, buffer, READ_SIZE);
+
+		if (length == 0)
+			return lab_klog_finish(klog);
+		if (length < 0 && errno == EINTR)
+			continue;
+		if (length < 0)
+			break;
+		const char *unpacker = klog->offset ? NULL : unpacker_for(buffer, length);
+
+		if (unpacker) {
+			lab_fail(error, LAB_ERROR_INPUT,
+				 "%s is not plain text; pipe it through `%s`", path, unpacker);
+			return NULL;
+		}
+		lab_klog_feed(klog, buffer, length);
+	}
+	lab_fail(error, LAB_ERROR_INPUT, "cannot read %s: %s", path, g_strerror(errno));
+	return NULL;
+}
