@@ -18,12 +18,13 @@ gboolean lab_report_save(const LabEvidence *evidence, json_object *report, GErro
 
 typedef struct {
 	gboolean colour;
-	int width; /* of the terminal; 0 if there is none */
+	int width;	    /* of the terminal; 0 if there is none */
+	const char *origin; /* the lab's name in KCIDB; NULL for "labctl" */
 } LabReportStyle;
 
 extern const char *const lab_report_formats[];
 
-/* The report in one of those formats. */
+/* The report in one of those formats, safe for a terminal as it is. `style` may be NULL. */
 char *lab_report_render(const LabEvidence *evidence, json_object *report, const char *format,
 			const LabReportStyle *style, GError **error);
 

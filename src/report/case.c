@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One case of a pairing: its trials observed, judged and written as JSON. */
+#include "judge.h"
+
+#include <math.h>
+
+static gboolean observe_sides(const Pairing *pairing, const LabCase *spec,
+			      GPtrArray *const observations[2], GError **error)
+{
+	g_autoptr(GPtrArray) trials =
+		lab_evidence_trials(pairing->evidence, pairing->group, spec, error);
+
+	if (!trials)
+		return FALSE;
+	LAB_EACH (const LabTrial, trial, trials) {
+		int role = trial->side == pairing->index[PATCHED] ? PATCHED : BASELINE;
+
+		if (trial->side != pairing->index[role])
+			continue;
+		LabObservation *seen = lab_report_observe(pairing->evidence, spec, trial, error);
+
+		if (!seen)
+			return FALSE;
+		g_ptr_array_add(observations[role], seen);
+	}
+	return TRUE;
+}
+
+/* Why a side has no kernel to run, or NULL if it has one. */
+static char *build_problem(const Pairing *pairing, int role)
+{
+	const LabBuild *build = pairing->builds[role];
+	const char *name = report_side(pairing, role)->name;
+
+	if (!build)
+		return g_strdup_printf("the run ended before the %s kernel was built", name);
+	if (build->status == LAB_BUILD_OK)
+		return NULL;
+	const char *problem = build->problem ?: "see its build log";
+	int first_line = (int)strcspn(problem, "\n");
+
+	if (build->status == LAB_BUILD_COMPILE_FAILED)
+		return g_strdup_printf("the %s kernel does not compile: %.*s", name, first_line,
+				       problem);
+	return g_strdup_printf("the instrumentation does not apply to the %s kernel: %.*s", name,
+			       first_line, problem);
+}
+
+static gboolean failed_to_boot(const GPtrArray *observations)
+{
+	LAB_EACH (const LabObservation, seen, observations)
+		if (seen->outcome == LAB_OUTCOME_BOOT_FAILURE)
+			return TRUE;
+	return FALSE;
+}
+
+/* Where a side has no kernel, the builds decide and not the trials. */
+static void judge_builds(const Pairing *pairing, const LabComparison *comparison,
+			 LabJudgement *judgement)
+{
+	const LabBuild *patched = pairing->builds[PATCHED];
+	/* A baseline that was never tried, because the other side failed first, explains nothing.
+	 */
+	gboolean patched_first =
+		!pairing->builds[BASELINE] && patched && !report_built(pairing, PATCHED);
+	char *problem = (patched_first ? NULL : build_problem(pairing, BASELINE)) ?:
+				build_problem(pairing, PATCHED);
+
+	if (!problem)
+		return;
+	gboolean broken = report_built(pairing, BASELINE) && patched &&
+			  patched->status == LAB_BUILD_COMPILE_FAILED &&
+			  !failed_to_boot(comparison->baseline);
+
+	judgement->verdict = broken ? LAB_VERDICT_REGRESSION : LAB_VERDICT_INCONCLUSIVE;
+	judgement->lab_error = FALSE;
+	g_free(judgement->reason);
+	judgement->reason = problem;
+	if (comparison->spec->claim != LAB_CLAIM_NONE) {
+		judgement->claim = LAB_VERDICT_INCONCLUSIVE;
+		lab_text_set(&judgement->claim_reason, "the case could not be run");
+	}
+}
+
+static void add_signal(json_object *signals, const LabSignal *signal)
+{
+	json_object *entry = report_append_object(signals);
+	LabOutcome outcome = lab_outcome_of_signal(signal->number);
+
+	lab_json_set_text(entry, "signal",
+			  lab_outcome_is_signal(outcome) ? lab_outcome_names[outcome] : NULL);
+	lab_json_set_int(entry, "number", signal->number);
+	lab_json_set_int(entry, "pid", signal->pid);
+	lab_json_set_text(entry, "process", signal->process);
+	lab_json_set(entry, "si_code",
+		     signal->detailed ? json_object_new_int64(signal->code) : NULL);
+	lab_json_set_text(entry, "code",
+			  signal->detailed ? lab_signal_code_name(outcome, signal->code) : NULL);
+	lab_json_set_text(entry, "address", signal->detailed ? signal->address : NULL);
+}
+
+static void add_trial(json_object *trials, const LabObservation *seen)
+{
+	const LabTrial *trial = seen->trial;
+	json_object *entry = report_append_object(trials);
+
+	lab_json_set_text(entry, "id", trial->id);
+	lab_json_set_text(entry, "outcome", lab_outcome_names[seen->outcome]);
+	lab_json_set_text(entry, "reason", seen->reason);
+	lab_json_set_int(entry, "seed", trial->seed);
+	lab_json_set_text(entry, "mode", lab_mode_names[trial->mode]);
+	lab_json_set_int(entry, "round", trial->round);
+	lab_json_set_number(entry, "seconds", round(trial->seconds * 1000) / 1000);
+	json_object *signals = report_add_array(entry, "signals");
+	json_object *tasks = report_add_array(entry, "tasks");
+
+	LAB_EACH (const LabSignal, signal, trial->signals)
+		add_signal(signals, signal);
+	LAB_EACH (const LabTask, task, seen->log->tasks)
+		json_object_array_add(tasks, lab_record_to_json(&lab_task_type, task));
+	lab_json_set(entry, "cpu_functions", lab_json_strings(trial->cpu_functions));
+	lab_json_set_int(entry, "dump_offset", trial->dump_offset);
+	lab_json_set(entry, "collected", lab_json_strings(trial->collected));
+}
+
+static void add_side(json_object *side, const LabTally *tally, const GPtrArray *observations)
+{
+	lab_json_set(side, "outcomes", report_counts(tally->outcomes));
+	json_object *findings = report_add_array(side, "findings");
+	json_object *trials = report_add_array(side, "trials");
+
+	for (guint i = 0; i < tally->findings->len; i++) {
+		json_object *finding =
+			lab_record_to_json(&lab_finding_type, tally->findings->pdata[i]);
+
+		lab_json_set_text(finding, "trial", tally->finding_trials->pdata[i]);
+		json_object_array_add(findings, finding);
+	}
+	lab_json_set(side, "guest", NULL);
+	LAB_EACH (const LabObservation, seen, observations) {
+		add_trial(trials, seen);
+		if (seen->trial->guest->len && !lab_json_get(side, "guest"))
+			lab_json_set(side, "guest", report_pairs(seen->trial->guest));
+	}
+}
+
+static void add_metric(json_object *metrics, const LabMetric *metric)
+{
+	json_object *entry = lab_record_to_json(&lab_metric_type, metric);
+
+	json_object_array_add(metrics, entry);
+	json_object_object_del(entry, "low");
+	json_object_object_del(entry, "high");
+	if (!metric->judged)
+		lab_json_set(entry, "verdict", NULL);
+	if (isnan(metric->low) && isnan(metric->high)) {
+		lab_json_set(entry, "interval", NULL);
+		return;
+	}
+	json_object *interval = report_add_array(entry, "interval");
+
+	json_object_array_add(interval, lab_json_number(metric->low));
+	json_object_array_add(interval, lab_json_number(metric->high));
+}
+
+static void add_subtest(json_object *subtests, const LabSubtestVerdict *subtest)
+{
+	json_object *entry = report_append_object(subtests);
+
+	lab_json_set_text(entry, "name", subtest->name);
+	lab_json_set_text(entry, "verdict", lab_verdict_names[subtest->verdict]);
+	lab_json_set(entry, "baseline", report_counts(subtest->baseline));
+	lab_json_set(entry, "patched", report_counts(subtest->patched));
+}
+
+/* What this case alone does to the run's verdict. */
+static LabVerdict effect(const LabJudgement *judgement, gboolean suite)
+{
+	LabRunTally alone = { .decided = 1 };
+
+	lab_run_tally_add(&alone, judgement, suite);
+	return lab_run_tally_verdict(&alone);
+}
+
+static void add_verdict(json_object *entry, const LabCase *spec, const LabJudgement *judgement,
+			gboolean suite)
+{
+	gboolean claimed = spec->claim != LAB_CLAIM_NONE, judged = claimed && !suite;
+
+	lab_json_set_text(entry, "name", spec->name);
+	lab_json_set_text(entry, "label", spec->label);
+	lab_json_set(entry, "params", report_pairs(spec->params));
+	lab_json_set_text(entry, "verdict", lab_verdict_names[judgement->verdict]);
+	lab_json_set_text(entry, "reason", judgement->reason);
+	lab_json_set_text(entry, "claim", claimed ? lab_claim_names[spec->claim] : NULL);
+	lab_json_set_text(entry, "claim_verdict",
+			  judged ? lab_verdict_names[judgement->claim] : NULL);
+	lab_json_set_text(entry, "claim_reason", judged ? judgement->claim_reason : NULL);
+	lab_json_set_text(entry, "effect", lab_verdict_names[effect(judgement, suite)]);
+	lab_json_set_number(entry, "p_value", judgement->p_value);
+	lab_json_set_number(entry, "missed_rate", judgement->missed_rate);
+	lab_json_set_text(entry, "run", spec->run);
+	lab_json_set(entry, "expect", lab_record_to_json(&lab_expect_type, spec->expect));
+	lab_json_set(entry, "machine", lab_record_to_json(&lab_machine_type, spec->machine));
+}
+
+LabJudgement *report_judge_case(const Pairing *pairing, const LabCase *spec, json_object *entry,
+				GError **error)
+{
+	g_autoptr(GPtrArray) baseline = lab_observation_list(), patched = lab_observation_list();
+	GPtrArray *const observations[2] = { baseline, patched };
+	const LabComparison comparison = {
+		.spec = spec,
+		.accel = pairing->group->accel,
+		.timed_series = lab_plan_timed_series(lab_evidence_plan(pairing->evidence)),
+		.baseline = baseline,
+		.patched = patched,
+	};
+
+	if (!observe_sides(pairing, spec, observations, error))
+		return NULL;
+	g_autoptr(LabJudgement) judgement = lab_judge_case(&comparison);
+
+	judge_builds(pairing, &comparison, judgement);
+	add_verdict(entry, spec, judgement, pairing->group->suite);
+	add_side(report_add_object(entry, "baseline"), judgement->baseline, baseline);
+	add_side(report_add_object(entry, "patched"), judgement->patched, patched);
+	json_object *subtests = report_add_array(entry, "subtests");
+	json_object *metrics = report_add_array(entry, "metrics");
+
+	LAB_EACH (const LabSubtestVerdict, subtest, judgement->subtests)
+		add_subtest(subtests, subtest);
+	LAB_EACH (const LabMetric, metric, judgement->metrics)
+		add_metric(metrics, metric);
+	if (!report_add_callgraph(pairing, spec, observations, entry, error))
+		return NULL;
+	return g_steal_pointer(&judgement);
+}

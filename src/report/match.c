@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Whether two kernels differ in nothing but what their scenario declares. */
+#include "judge.h"
+
+#define NAMED_IN_WARNING 4
+
+typedef struct {
+	const Pairing *pairing;
+	gboolean both_built;
+	gboolean same_image;
+	gboolean prebuilt; /* either side */
+	json_object *differences;
+} Match;
+
+static gboolean records_differ(const LabRecordType *type, const void *a, const void *b)
+{
+	g_autoptr(json_object) first = lab_record_to_json(type, a);
+	g_autoptr(json_object) second = lab_record_to_json(type, b);
+
+	return !json_object_equal(first, second);
+}
+
+static gboolean lists_differ(const LabStrings *a, const LabStrings *b)
+{
+	return !g_strv_equal(lab_strings_argv(a), lab_strings_argv(b));
+}
+
+/*
+ * Whether the scenario asks for the sides to differ in this key of the manifest. That a key can be
+ * declared is not enough: a tree that was edited between the two builds declared nothing.
+ */
+static gboolean is_declared(const Pairing *pairing, const char *key)
+{
+	const LabSide *a = report_side(pairing, BASELINE), *b = report_side(pairing, PATCHED);
+
+	if (g_str_equal(key, "source") || g_str_equal(key, "source_id"))
+		return records_differ(&lab_source_type, a->source, b->source);
+	if (g_str_equal(key, "revert"))
+		return lists_differ(a->revert, b->revert);
+	if (g_str_equal(key, "patches"))
+		return lists_differ(a->patches, b->patches);
+	if (g_str_equal(key, "side_config"))
+		return records_differ(&lab_kconfig_type, a->config, b->config);
+	return g_str_equal(key, "side_cmdline") && g_strcmp0(a->cmdline, b->cmdline) != 0;
+}
+
+/* A NULL value is one that cannot be known. */
+static void add_difference(Match *match, const char *kind, const char *key, const char *baseline,
+			   const char *patched, gboolean declared)
+{
+	json_object *difference = report_append_object(match->differences);
+
+	lab_json_set_text(difference, "kind", kind);
+	lab_json_set_text(difference, "key", key);
+	lab_json_set_text(difference, "baseline", baseline);
+	lab_json_set_text(difference, "patched", patched);
+	lab_json_set_bool(difference, "declared", declared);
+}
+
+static void compare_key(Match *match, const char *key)
+{
+	const char *a = lab_pairs_get(match->pairing->builds[BASELINE]->manifest, key);
+	const char *b = lab_pairs_get(match->pairing->builds[PATCHED]->manifest, key);
+	gboolean guest = g_str_equal(key, "guest_image");
+
+	if (a && b && g_str_equal(a, b))
+		return;
+	/* However an image was made, it was made the same way as itself. */
+	if (!a && !b && match->same_image && !guest)
+		return;
+	/* A kernel that was not built is given no guest. */
+	if (guest && !match->both_built)
+		return;
+	add_difference(match, "manifest", key, a, b, is_declared(match->pairing, key));
+}
+
+static void compare_manifests(Match *match)
+{
+	g_autoptr(LabStrings) keys = lab_strings_new();
+
+	for (int role = BASELINE; role <= PATCHED; role++)
+		LAB_EACH (const LabPair, pair, match->pairing->builds[role]->manifest)
+			lab_strings_add_unique(keys, pair->name ?: "");
+	LAB_EACH (const char, key, keys)
+		compare_key(match, key);
+}
+
+/* Options that are off are left out, as Kconfig does not tell them from absent ones. */
+static GHashTable *read_config(const char *path, GError **error)
+{
+	g_auto(GStrv) lines = report_read_lines(path, error);
+
+	if (!lines)
+		return NULL;
+	GHashTable *options = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
+	for (char **line = lines; *line; line++) {
+		const char *equals = strchr(*line, '=');
+
+		if (equals && g_str_has_prefix(*line, "CONFIG_") && !g_str_equal(equals, "=n"))
+			g_hash_table_insert(options, g_strndup(*line, equals - *line),
+					    g_strdup(equals + 1));
+	}
+	return options;
+}
+
+/* Adds the options that `these` sets and `those` does not set alike. */
+static void collect_changed(GHashTable *these, GHashTable *those, gboolean only_absent,
+			    LabStrings *names)
+{
+	GHashTableIter iter;
+	void *name, *value;
+
+	g_hash_table_iter_init(&iter, these);
+	while (g_hash_table_iter_next(&iter, &name, &value)) {
+		const char *other = g_hash_table_lookup(those, name);
+
+		if (!other || (!only_absent && !g_str_equal(other, value)))
+			lab_strings_add(names, name, NULL);
+	}
+}
+
+static gboolean compare_configs(Match *match, GError **error)
+{
+	const Pairing *pairing = match->pairing;
+	const char *first = pairing->builds[BASELINE]->config;
+	const char *second = pairing->builds[PATCHED]->config;
+
+	if (!first || !second) {
+		if (match->both_built && !match->same_image)
+			add_difference(match, "manifest", "config", first ? "recorded" : NULL,
+				       second ? "recorded" : NULL, FALSE);
+		return TRUE;
+	}
+	g_autoptr(GHashTable) a = read_config(first, error);
+	g_autoptr(GHashTable) b = a ? read_config(second, error) : NULL;
+	g_autoptr(LabStrings) names = lab_strings_new();
+	gboolean declared =
+		!match->prebuilt &&
+		(is_declared(pairing, "source") || is_declared(pairing, "revert") ||
+		 is_declared(pairing, "patches") || is_declared(pairing, "side_config"));
+
+	if (!b)
+		return FALSE;
+	collect_changed(a, b, FALSE, names);
+	collect_changed(b, a, TRUE, names);
+	lab_strings_sort(names);
+	LAB_EACH (const char, name, names)
+		add_difference(match, "config", name, g_hash_table_lookup(a, name) ?: "n",
+			       g_hash_table_lookup(b, name) ?: "n", declared);
+	return TRUE;
+}
+
+/* NULL if every difference is declared. */
+static char *find_mismatch(const Match *match)
+{
+	g_autoptr(LabStrings) keys = lab_strings_new();
+	guint count = 0;
+
+	LAB_JSON_EACH (difference, match->differences)
+		if (!lab_json_get_bool(difference, "declared") && count++ < NAMED_IN_WARNING)
+			lab_strings_add(keys, lab_json_get_text(difference, "key"), NULL);
+	if (match->prebuilt && !match->same_image)
+		return g_strdup("how a prebuilt image was made cannot be known");
+	if (!count)
+		return NULL;
+	if (count > keys->len)
+		lab_strings_addf(keys, "and %u more", count - keys->len);
+	g_autofree char *list = lab_strings_join(keys, ", ");
+
+	return g_strdup_printf("they differ, or cannot be known to agree, in what the scenario "
+			       "does not declare (%s)",
+			       list);
+}
+
+gboolean report_match(const Pairing *pairing, json_object *result, GError **error)
+{
+	const LabBuild *a = pairing->builds[BASELINE], *b = pairing->builds[PATCHED];
+	Match match = { .pairing = pairing };
+	g_autofree char *mismatch = NULL, *warning = NULL;
+
+	match.differences = report_add_array(result, "differences");
+	if (a && b) {
+		match.both_built =
+			report_built(pairing, BASELINE) && report_built(pairing, PATCHED);
+		match.same_image = match.both_built && a->image_sha256 &&
+				   g_strcmp0(a->image_sha256, b->image_sha256) == 0;
+		match.prebuilt = a->prebuilt || b->prebuilt;
+		compare_manifests(&match);
+		if (!compare_configs(&match, error))
+			return FALSE;
+		mismatch = find_mismatch(&match);
+	}
+	if (mismatch)
+		warning = g_strdup_printf("The kernels are not matched: %s. A difference in the "
+					  "results may have another cause than the one under test.",
+					  mismatch);
+	else if (!a || !b)
+		warning = g_strdup("The kernels are not known to be matched, as the run did not "
+				   "build both.");
+	lab_json_set_bool(result, "matched", !warning);
+	lab_json_set_bool(result, "same_image", match.same_image);
+	lab_json_set_text(result, "warning", warning);
+	return TRUE;
+}

@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The parts of a group that the terminal and mail both show. */
+#include "page.h"
+
+#define SHOWN_OPTIONS 8
+#define SHOWN_WARNINGS 10
+#define SHOWN_PROBLEM_LINES 12
+#define HASH_DIGITS 12
+
+GPtrArray *report_groups(json_object *report)
+{
+	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	GPtrArray *group = NULL;
+
+	LAB_JSON_EACH (result, AT(report, "results")) {
+		if (!group || !IS(group->pdata[0], "group", TEXT(result, "group"))) {
+			group = g_ptr_array_new();
+			g_ptr_array_add(groups, group);
+		}
+		g_ptr_array_add(group, result);
+	}
+	return groups;
+}
+
+static void add_kernel(Page *page, Table *table, json_object *result, int role)
+{
+	report_row(table);
+	report_cell(table, TONE_FAINT, report_side_name(result, role));
+	report_cell(table, TONE_PLAIN, report_kernel(page->pool, result, role));
+}
+
+void report_write_kernels(Page *page, int indent, const GPtrArray *results)
+{
+	Table *table = report_table(page, indent);
+
+	add_kernel(page, table, results->pdata[0], BASELINE);
+	LAB_EACH (json_object, result, results)
+		add_kernel(page, table, result, PATCHED);
+	report_table_finish(table);
+}
+
+static const char *outcomes_of(Page *page, json_object *result, guint index, int role)
+{
+	return report_outcomes(
+		page->pool, AT(AT(ITEM(result, "cases", index), report_roles[role]), "outcomes"));
+}
+
+/* A claim that does not hold must not hide behind a `pass`. */
+static void add_verdict(Page *page, Table *table, json_object *entry)
+{
+	if (AT(entry, "claim_verdict") && !IS(entry, "claim_verdict", "pass") &&
+	    !IS(entry, "claim_verdict", TEXT(entry, "verdict")))
+		report_cell(table, report_tone(TEXT(entry, "effect")),
+			    report_say(page->pool, "%s, claim %s", TEXT(entry, "verdict"),
+				       TEXT(entry, "claim_verdict")));
+	else
+		report_cell(table, report_tone(TEXT(entry, "verdict")), TEXT(entry, "verdict"));
+}
+
+void report_write_outcomes(Page *page, int indent, const GPtrArray *results)
+{
+	json_object *first = results->pdata[0];
+	Table *table = report_table(page, indent);
+
+	report_row(table);
+	report_cell(table, TONE_FAINT, "case");
+	report_cell(table, TONE_FAINT, report_side_name(first, BASELINE));
+	LAB_EACH (json_object, result, results)
+		report_cell(table, TONE_FAINT, report_side_name(result, PATCHED));
+	if (results->len == 1)
+		report_cell(table, TONE_FAINT, "verdict");
+	for (guint i = 0; i < LENGTH(first, "cases"); i++) {
+		report_row(table);
+		report_cell(table, TONE_PLAIN, TEXT(ITEM(first, "cases", i), "label"));
+		report_cell(table, TONE_PLAIN, outcomes_of(page, first, i, BASELINE));
+		LAB_EACH (json_object, result, results)
+			report_cell(table, TONE_PLAIN, outcomes_of(page, result, i, PATCHED));
+		if (results->len > 1) {
+			report_row(table);
+			report_cell(table, TONE_PLAIN, "");
+			report_cell(table, TONE_PLAIN, "");
+		}
+		LAB_EACH (json_object, result, results)
+			add_verdict(page, table, ITEM(result, "cases", i));
+	}
+	report_table_finish(table);
+}
+
+void report_write_cases(Page *page, int indent, const GPtrArray *results, gboolean trees)
+{
+	json_object *first = results->pdata[0];
+
+	for (guint i = 0; i < LENGTH(first, "cases"); i++) {
+		if (!report_case_is_notable(results, i))
+			continue;
+		report_gap(page);
+		report_wrap(page, indent, 2, TONE_STRONG, TEXT(ITEM(first, "cases", i), "label"));
+		report_write_case(page, indent + 2, results, i);
+		LAB_EACH (json_object, result, results) {
+			json_object *callgraph = AT(ITEM(result, "cases", i), "callgraph");
+
+			report_write_functions(page, indent + 2, result, callgraph);
+			if (trees)
+				report_write_trees(page, indent + 2, result, callgraph);
+		}
+	}
+}
+
+static void write_problem(Page *page, int indent, json_object *result, int role)
+{
+	json_object *kernel = AT(AT(result, "kernels"), report_roles[role]);
+	g_auto(GStrv) lines = g_strsplit(TEXT(kernel, "problem"), "\n", -1);
+
+	if (!lines[0])
+		return;
+	report_gap(page);
+	report_wrap(page, indent, 2, TONE_BAD,
+		    report_say(page->pool, "The %s kernel %s:", report_side_name(result, role),
+			       report_build_failure(kernel)));
+	for (guint i = 0; lines[i] && i < SHOWN_PROBLEM_LINES; i++)
+		report_wrap(page, indent + 2, 2, TONE_PLAIN, g_strdelimit(lines[i], "\t", ' '));
+}
+
+static void write_warnings(Page *page, int indent, json_object *result)
+{
+	guint count = LENGTH(result, "new_warnings");
+
+	if (!count)
+		return;
+	report_gap(page);
+	report_wrap(page, indent, 2, TONE_UNSURE,
+		    report_say(page->pool, "%s in the %s kernel:",
+			       report_count(page->pool, count, "new compiler warning"),
+			       report_side_name(result, PATCHED)));
+	for (guint i = 0; i < MIN(count, SHOWN_WARNINGS); i++)
+		report_wrap(page, indent + 2, 2, TONE_PLAIN,
+			    json_object_get_string(ITEM(result, "new_warnings", i)));
+	if (count > SHOWN_WARNINGS)
+		report_line(page, indent + 2, TONE_FAINT,
+			    report_say(page->pool, "... and %u more", count - SHOWN_WARNINGS));
+}
+
+void report_write_diagnostics(Page *page, int indent, const GPtrArray *results)
+{
+	write_problem(page, indent, results->pdata[0], BASELINE);
+	LAB_EACH (json_object, result, results) {
+		write_problem(page, indent, result, PATCHED);
+		write_warnings(page, indent, result);
+	}
+}
+
+/* Hashes cut to the length that the kernel's own commit messages use. */
+static const char *abbreviate(Pool *pool, const char *value)
+{
+	GString *out = g_string_new(NULL);
+
+	while (*value) {
+		gsize digits = strspn(value, G_CSET_DIGITS "abcdef");
+
+		g_string_append_len(out, value,
+				    digits >= 32 ? HASH_DIGITS : MAX((gssize)digits, 1));
+		value += MAX(digits, 1);
+	}
+	return report_keep(pool, g_strdelimit(g_string_free(out, FALSE), "\n", ' '));
+}
+
+static void write_differences(Page *page, int indent, json_object *result)
+{
+	Pool *pool = page->pool;
+	guint options = 0;
+
+	report_wrap(page, indent, 2, TONE_PLAIN,
+		    report_say(pool, "%s, %s differs from %s %s",
+			       FLAG(result, "matched") ? "Matched" : "Not matched",
+			       report_side_name(result, PATCHED),
+			       report_side_name(result, BASELINE),
+			       LENGTH(result, "differences") ? "in:" : "in nothing."));
+	LAB_JSON_EACH (difference, AT(result, "differences")) {
+		gboolean declared = FLAG(difference, "declared");
+
+		if (IS(difference, "kind", "config") && options++ >= SHOWN_OPTIONS)
+			continue;
+		report_wrap(page, indent + 2, 2, declared ? TONE_PLAIN : TONE_UNSURE,
+			    report_say(pool, "%s: %s -> %s%s", TEXT(difference, "key"),
+				       abbreviate(pool, report_value(difference, BASELINE)),
+				       abbreviate(pool, report_value(difference, PATCHED)),
+				       declared ? "" : " (not declared)"));
+	}
+	if (options > SHOWN_OPTIONS)
+		report_wrap(page, indent + 2, 2, TONE_FAINT,
+			    report_say(pool, "... and %s, listed in report.html",
+				       report_count(pool, options - SHOWN_OPTIONS, "more option")));
+}
+
+void report_write_differences(Page *page, int indent, const GPtrArray *results)
+{
+	LAB_EACH (json_object, result, results)
+		if (FLAG(result, "matched") || LENGTH(result, "differences"))
+			write_differences(page, indent, result);
+}
+
+void report_write_disclosures(Page *page, int indent, const GPtrArray *results)
+{
+	g_autoptr(LabStrings) lines = lab_strings_new();
+
+	LAB_EACH (json_object, result, results) {
+		g_autoptr(LabStrings) own = report_disclosures(result);
+
+		LAB_EACH (const char, line, own)
+			lab_strings_add_unique(lines, line);
+	}
+	LAB_EACH (const char, line, lines)
+		report_wrap(page, indent, 0, TONE_UNSURE, line);
+}
+
+void report_write_notes(Page *page, json_object *report)
+{
+	LAB_JSON_EACH (note, AT(report, "notes")) {
+		g_auto(GStrv) lines = g_strsplit(json_object_get_string(note), "\n", -1);
+
+		for (guint i = 0; lines[i] && i < SHOWN_PROBLEM_LINES; i++)
+			report_wrap(page, i ? 2 : 0, 2, TONE_UNSURE, lines[i]);
+	}
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Phrases made from parts of the report, so that every format says a thing the same way. */
+#pragma once
+
+#include "judge.h"
+
+#define AT(object, key) lab_json_get(object, key)
+#define TEXT(object, key) (lab_json_get_text(object, key) ?: "")
+#define NUMBER(object, key) lab_json_get_number(object, key)
+#define INT(object, key) ((int)lab_json_get_int(object, key))
+#define FLAG(object, key) lab_json_get_bool(object, key)
+#define IS(object, key, value) g_str_equal(TEXT(object, key), value)
+#define LENGTH(object, key) ((guint)lab_json_length(AT(object, key)))
+#define ITEM(object, key, index) json_object_array_get_idx(AT(object, key), index)
+
+/* Owns the phrases. They are raw: each format escapes them as it writes them. */
+typedef LabStrings Pool;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pool, g_ptr_array_unref)
+
+typedef enum {
+	TONE_PLAIN,
+	TONE_STRONG,
+	TONE_FAINT,
+	TONE_GOOD,
+	TONE_BAD,
+	TONE_UNSURE,
+} Tone;
+
+/* ---- figures.c ---- */
+
+const char *report_keep(Pool *pool, char *text); /* takes `text` */
+const char *report_say(Pool *pool, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *report_count(Pool *pool, guint count, const char *noun);
+/* An array of strings joined by commas, those past `most` only counted. */
+const char *report_list(Pool *pool, json_object *strings, guint most);
+/* A value with the unit and clock of `metric`, which may be a callgraph. "-" for NaN. */
+const char *report_amount(Pool *pool, json_object *metric, double value);
+const char *report_delta(Pool *pool, json_object *metric, double value); /* with its sign */
+const char *report_percent(Pool *pool, double fraction);
+const char *report_change(Pool *pool, double fraction); /* with its sign */
+const char *report_clock(Pool *pool, json_object *metric);
+/* The interval, threshold and detectable change of a judged metric. */
+const char *report_certainty(Pool *pool, json_object *metric);
+/* The one of `metrics` with the same name and clock, or NULL. */
+json_object *report_find_metric(json_object *metrics, json_object *like);
+
+/* ---- words.c ---- */
+
+Tone report_tone(const char *verdict);
+const char *report_side_name(json_object *result, int role);
+/* The scenario, architecture and profile. */
+const char *report_title(Pool *pool, json_object *result);
+/* Release, source and patches. */
+const char *report_kernel(Pool *pool, json_object *result, int role);
+/* What went wrong with a kernel that has a `problem`, as a predicate. */
+const char *report_build_failure(json_object *kernel);
+const char *report_accelerator(Pool *pool, json_object *result);
+const char *report_machine(Pool *pool, json_object *machine);
+/* "ok 3/3", or "oops 7/20, ok 13/20", from an object of counts. */
+const char *report_outcomes(Pool *pool, json_object *counts);
+/* The claim and what became of it, or NULL. */
+const char *report_claim(Pool *pool, json_object *entry);
+/* How rare a bug the trials could have missed, or NULL. */
+const char *report_missed(Pool *pool, json_object *entry);
+/* Its title, how often it was seen and whether it counts; `side` is NULL for one log's. */
+const char *report_finding(Pool *pool, json_object *finding, json_object *side);
+const char *report_frame(Pool *pool, json_object *frame);
+/* For each outcome of a side but `ok`, the first trial that had it. */
+GPtrArray *report_telling_trials(json_object *side);
+/* A trial's signals, or else the reason for its outcome. */
+const char *report_trial(Pool *pool, json_object *trial);
+/* A difference's value for one role. */
+const char *report_value(json_object *difference, int role);
+gboolean report_subtest_changed(json_object *subtest);
+/* The warning, the notes and the kernels' notices: what every format must disclose. */
+LabStrings *report_disclosures(json_object *result);
+/* A shell command that repeats the run. */
+const char *report_command(Pool *pool, json_object *report);
+/* The commit that a series was applied to, and why that one. */
+const char *report_base(Pool *pool, json_object *series);
+/* `text` with a full stop. */
+const char *report_sentence(Pool *pool, const char *text, gboolean capital);
