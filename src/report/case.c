@@ -126,6 +126,10 @@ static void add_trial(json_object *trials, const LabObservation *seen)
 static void add_side(json_object *side, const LabTally *tally, const GPtrArray *observations)
 {
 	lab_json_set(side, "outcomes", report_counts(tally->outcomes));
+	lab_json_set_int(side, "good", tally->good);
+	lab_json_set_int(side, "bad", tally->bad);
+	lab_json_set_int(side, "skipped", tally->skipped);
+	lab_json_set_int(side, "unknown", tally->unknown);
 	json_object *findings = report_add_array(side, "findings");
 	json_object *trials = report_add_array(side, "trials");
 

@@ -8,7 +8,6 @@
 #define SHOWN_UNJUDGED 8
 #define TREE_LINES 20
 #define TREE_LEAST_PERCENT 2.0
-#define TREE_DEEPEST_INDENT 30
 
 static json_object *metrics_of(json_object *result, guint index)
 {
@@ -174,9 +173,6 @@ void report_write_trees(Page *page, int indent, json_object *result, json_object
 		LAB_JSON_EACH (node, AT(side, "tree"))
 			if (NUMBER(node, "percent") >= least)
 				report_wrap(page, indent + 2, 8, TONE_PLAIN,
-					    report_say(page->pool, "%5.1f%% %*s%s",
-						       NUMBER(node, "percent"),
-						       MIN(INT(node, "depth"), TREE_DEEPEST_INDENT),
-						       "", TEXT(node, "name")));
+					    report_tree_line(page->pool, node));
 	}
 }

@@ -49,8 +49,7 @@ static void write_findings(Page *page, int indent, const char *name, json_object
 
 	for (guint i = 0; i < MIN(count, SHOWN_FINDINGS); i++) {
 		json_object *finding = ITEM(side, "findings", i);
-		gboolean minor = FLAG(finding, "shared") || FLAG(finding, "ignored") ||
-				 FLAG(finding, "consequence");
+		gboolean minor = report_finding_is_minor(finding);
 
 		report_wrap(page, indent, 2, minor ? TONE_FAINT : TONE_BAD,
 			    report_say(page->pool, "%s: %s", name,
@@ -90,9 +89,6 @@ static void write_side(Page *page, int indent, json_object *result, guint index,
 
 	write_findings(page, indent, name, side);
 	LAB_EACH (json_object, trial, trials) {
-		if (LENGTH(side, "findings") && lab_outcome_is_finding(lab_enum_find(
-							lab_outcome_names, TEXT(trial, "outcome"))))
-			continue;
 		report_wrap(
 			page, indent, 2, TONE_PLAIN,
 			report_say(page->pool, "%s: %s", name, report_trial(page->pool, trial)));

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#define DEEPEST_INDENT 30
+
 const char *report_keep(Pool *pool, char *text)
 {
 	g_ptr_array_add(pool, text);
@@ -139,4 +141,10 @@ json_object *report_find_metric(json_object *metrics, json_object *like)
 		    IS(metric, "clock", TEXT(like, "clock")))
 			return metric;
 	return NULL;
+}
+
+const char *report_tree_line(Pool *pool, json_object *node)
+{
+	return report_say(pool, "%5.1f%% %*s%s", NUMBER(node, "percent"),
+			  MIN(INT(node, "depth"), DEEPEST_INDENT), "", TEXT(node, "name"));
 }

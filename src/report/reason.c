@@ -48,15 +48,12 @@ static const char *case_name(Pool *pool, json_object *report, const Found *found
 
 static const char *blame_case(Pool *pool, json_object *report, const Found *found)
 {
-	gboolean by_claim = IS(found->entry, "claim_verdict", TEXT(found->entry, "effect")) &&
-			    !IS(found->entry, "verdict", TEXT(found->entry, "effect")) &&
-			    AT(found->entry, "claim_reason");
 	const char *name = case_name(pool, report, found);
 
 	if (found->count > 1)
 		name = report_say(pool, "%s (and %s)", name,
 				  report_count(pool, found->count - 1, "more case"));
-	if (by_claim)
+	if (report_claim_decides(found->entry))
 		return report_say(pool, "%s claims \"%s\", but %s", name,
 				  TEXT(found->entry, "claim"), TEXT(found->entry, "claim_reason"));
 	return report_say(pool, "in %s, %s", name, TEXT(found->entry, "reason"));

@@ -25,10 +25,9 @@ static char *as_json(const Rendering *rendering)
 	return report_json_document(rendering->report);
 }
 
-const char *const lab_report_formats[] = { "text", "json", NULL };
+const char *const lab_report_formats[] = { "text", "html", "json", "junit", "kcidb", "mail", NULL };
 static char *(*const renderers[])(const Rendering *) = {
-	report_as_text,
-	as_json,
+	report_as_text, report_as_html, as_json, report_as_junit, report_as_kcidb, report_as_mail,
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(lab_report_formats) == G_N_ELEMENTS(renderers) + 1);
 
@@ -59,7 +58,8 @@ static gboolean save_format(const LabEvidence *evidence, json_object *report, co
 
 gboolean lab_report_save(const LabEvidence *evidence, json_object *report, GError **error)
 {
-	if (!save_format(evidence, report, "json", error))
+	if (!save_format(evidence, report, "json", error) ||
+	    !save_format(evidence, report, "html", error))
 		return FALSE;
 	LAB_JSON_EACH (result, AT(report, "results")) {
 		LAB_JSON_EACH (entry, AT(result, "cases")) {

@@ -45,16 +45,10 @@ static const char *outcomes_of(Page *page, json_object *result, guint index, int
 		page->pool, AT(AT(ITEM(result, "cases", index), report_roles[role]), "outcomes"));
 }
 
-/* A claim that does not hold must not hide behind a `pass`. */
 static void add_verdict(Page *page, Table *table, json_object *entry)
 {
-	if (AT(entry, "claim_verdict") && !IS(entry, "claim_verdict", "pass") &&
-	    !IS(entry, "claim_verdict", TEXT(entry, "verdict")))
-		report_cell(table, report_tone(TEXT(entry, "effect")),
-			    report_say(page->pool, "%s, claim %s", TEXT(entry, "verdict"),
-				       TEXT(entry, "claim_verdict")));
-	else
-		report_cell(table, report_tone(TEXT(entry, "verdict")), TEXT(entry, "verdict"));
+	report_cell(table, report_tone(report_case_tone(entry)),
+		    report_case_verdict(page->pool, entry));
 }
 
 void report_write_outcomes(Page *page, int indent, const GPtrArray *results)
@@ -203,12 +197,8 @@ void report_write_disclosures(Page *page, int indent, const GPtrArray *results)
 {
 	g_autoptr(LabStrings) lines = lab_strings_new();
 
-	LAB_EACH (json_object, result, results) {
-		g_autoptr(LabStrings) own = report_disclosures(result);
-
-		LAB_EACH (const char, line, own)
-			lab_strings_add_unique(lines, line);
-	}
+	LAB_EACH (json_object, result, results)
+		report_add_disclosures(lines, result);
 	LAB_EACH (const char, line, lines)
 		report_wrap(page, indent, 0, TONE_UNSURE, line);
 }

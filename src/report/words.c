@@ -103,6 +103,25 @@ const char *report_outcomes(Pool *pool, json_object *counts)
 	return parts->len ? report_keep(pool, lab_strings_join(parts, ", ")) : "not run";
 }
 
+gboolean report_claim_decides(json_object *entry)
+{
+	return !IS(entry, "effect", "pass") && IS(entry, "claim_verdict", TEXT(entry, "effect")) &&
+	       !IS(entry, "verdict", TEXT(entry, "effect"));
+}
+
+const char *report_case_verdict(Pool *pool, json_object *entry)
+{
+	if (!report_claim_decides(entry))
+		return TEXT(entry, "verdict");
+	return report_say(pool, "%s, claim %s", TEXT(entry, "verdict"),
+			  TEXT(entry, "claim_verdict"));
+}
+
+const char *report_case_tone(json_object *entry)
+{
+	return TEXT(entry, report_claim_decides(entry) ? "claim_verdict" : "verdict");
+}
+
 const char *report_claim(Pool *pool, json_object *entry)
 {
 	const char *reason = TEXT(entry, "claim_reason");
@@ -154,6 +173,11 @@ const char *report_finding(Pool *pool, json_object *finding, json_object *side)
 			  *remarks ? report_say(pool, " (%s)", remarks) : "");
 }
 
+gboolean report_finding_is_minor(json_object *finding)
+{
+	return FLAG(finding, "shared") || FLAG(finding, "ignored") || FLAG(finding, "consequence");
+}
+
 const char *report_frame(Pool *pool, json_object *frame)
 {
 	const char *text =
@@ -172,6 +196,8 @@ GPtrArray *report_telling_trials(json_object *side)
 	GPtrArray *trials = g_ptr_array_new();
 
 	lab_strings_add(told, "ok", NULL);
+	LAB_JSON_EACH (finding, AT(side, "findings"))
+		lab_strings_add(told, TEXT(finding, "kind"), NULL);
 	LAB_JSON_EACH (trial, AT(side, "trials")) {
 		if (lab_strings_contain(told, TEXT(trial, "outcome")))
 			continue;
@@ -221,23 +247,19 @@ gboolean report_subtest_changed(json_object *subtest)
 	return !IS(subtest, "verdict", "pass") && !IS(subtest, "verdict", "skipped");
 }
 
-LabStrings *report_disclosures(json_object *result)
+void report_add_disclosures(LabStrings *lines, json_object *result)
 {
 	g_autoptr(Pool) pool = lab_strings_new();
-	LabStrings *lines = lab_strings_new();
 
 	if (AT(result, "warning"))
-		lab_strings_addf(lines, "Warning: %s", TEXT(result, "warning"));
+		lab_strings_add_unique(lines,
+				       report_say(pool, "Warning: %s", TEXT(result, "warning")));
 	LAB_JSON_EACH (note, AT(result, "notes"))
-		lab_strings_add(lines, json_object_get_string(note), NULL);
-	for (int role = BASELINE; role <= PATCHED; role++) {
-		json_object *kernel = AT(AT(result, "kernels"), report_roles[role]);
-
-		LAB_JSON_EACH (notice, AT(kernel, "notices"))
+		lab_strings_add_unique(lines, json_object_get_string(note));
+	for (int role = BASELINE; role <= PATCHED; role++)
+		LAB_JSON_EACH (notice, AT(AT(AT(result, "kernels"), report_roles[role]), "notices"))
 			lab_strings_add_unique(lines, report_say(pool, "Notice: %s",
 								 json_object_get_string(notice)));
-	}
-	return lines;
 }
 
 const char *report_command(Pool *pool, json_object *report)

@@ -41,6 +41,8 @@ const char *report_change(Pool *pool, double fraction); /* with its sign */
 const char *report_clock(Pool *pool, json_object *metric);
 /* The interval, threshold and detectable change of a judged metric. */
 const char *report_certainty(Pool *pool, json_object *metric);
+/* A node of a call tree: its share, and its name indented by its depth. */
+const char *report_tree_line(Pool *pool, json_object *node);
 /* The one of `metrics` with the same name and clock, or NULL. */
 json_object *report_find_metric(json_object *metrics, json_object *like);
 
@@ -58,14 +60,22 @@ const char *report_accelerator(Pool *pool, json_object *result);
 const char *report_machine(Pool *pool, json_object *machine);
 /* "ok 3/3", or "oops 7/20, ok 13/20", from an object of counts. */
 const char *report_outcomes(Pool *pool, json_object *counts);
+/* Whether it is the claim, and not the comparison, that keeps a case from passing. */
+gboolean report_claim_decides(json_object *entry);
+/* A case's verdict, with its claim's where that decides; and the one of the two to colour it by. */
+const char *report_case_verdict(Pool *pool, json_object *entry);
+const char *report_case_tone(json_object *entry);
 /* The claim and what became of it, or NULL. */
 const char *report_claim(Pool *pool, json_object *entry);
 /* How rare a bug the trials could have missed, or NULL. */
 const char *report_missed(Pool *pool, json_object *entry);
 /* Its title, how often it was seen and whether it counts; `side` is NULL for one log's. */
 const char *report_finding(Pool *pool, json_object *finding, json_object *side);
+/* Whether it is shared by the sides, ignored, or the consequence of another. */
+gboolean report_finding_is_minor(json_object *finding);
 const char *report_frame(Pool *pool, json_object *frame);
-/* For each outcome of a side but `ok`, the first trial that had it. */
+/* For each outcome of a side but `ok` and those that its findings tell of, the first trial that had
+ * it. */
 GPtrArray *report_telling_trials(json_object *side);
 /* A trial's signals, or else the reason for its outcome. */
 const char *report_trial(Pool *pool, json_object *trial);
@@ -73,7 +83,7 @@ const char *report_trial(Pool *pool, json_object *trial);
 const char *report_value(json_object *difference, int role);
 gboolean report_subtest_changed(json_object *subtest);
 /* The warning, the notes and the kernels' notices: what every format must disclose. */
-LabStrings *report_disclosures(json_object *result);
+void report_add_disclosures(LabStrings *lines, json_object *result);
 /* A shell command that repeats the run. */
 const char *report_command(Pool *pool, json_object *report);
 /* The commit that a series was applied to, and why that one. */

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The report as one page that needs nothing else: no script, no font, no request. */
+#include "formats.h"
+#include "markup.h"
+
+static void write_head(Markup *html, json_object *report)
+{
+	report_put(html,
+		   "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+		   "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+		   "<meta http-equiv=\"Content-Security-Policy\" "
+		   "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+		   "<title>%s: labctl run %s</title>\n<style>\n",
+		   TEXT(report, "verdict"), TEXT(report, "id"));
+	g_string_append(html->out, report_style_sheet);
+	report_put(html, "</style>\n</head>\n<body>\n");
+}
+
+static void write_verdict(Markup *html, json_object *report)
+{
+	g_autoptr(LabStrings) notes = lab_strings_new();
+
+	report_put(html,
+		   "<header class=\"%s\">\n<h1>%s</h1>\n<p class=\"reason\">%s</p>\n</header>\n",
+		   report_tone_class(TEXT(report, "verdict")), TEXT(report, "verdict"),
+		   report_sentence(html->pool, TEXT(report, "reason"), FALSE));
+	LAB_JSON_EACH (note, AT(report, "notes"))
+		lab_strings_add(notes, json_object_get_string(note), NULL);
+	LAB_JSON_EACH (result, AT(report, "results"))
+		report_add_disclosures(notes, result);
+	LAB_EACH (const char, note, notes)
+		report_put(html, "<p class=\"note\">%s</p>\n", note);
+}
+
+static void write_series(Markup *html, json_object *series)
+{
+	if (!series)
+		return;
+	report_put(html, "<section>\n<h2>%s</h2>\n<p>%s.</p>\n<ol>\n",
+		   lab_json_get_text(series, "subject") ?: TEXT(series, "origin"),
+		   report_base(html->pool, series));
+	LAB_JSON_EACH (subject, AT(series, "subjects"))
+		report_put(html, "<li>%s</li>\n", json_object_get_string(subject));
+	report_put(html, "</ol>\n</section>\n");
+}
+
+static void write_cell(Markup *html, json_object *result, guint number, const char *label)
+{
+	report_put(html, "<td>");
+	for (guint i = 0; i < LENGTH(result, "cases"); i++) {
+		json_object *entry = ITEM(result, "cases", i);
+
+		if (!IS(entry, "label", label))
+			continue;
+		report_put(html, "<a class=\"badge %s\" href=\"#r%u-c%u\">%s</a>",
+			   report_tone_class(report_case_tone(entry)), number, i,
+			   report_case_verdict(html->pool, entry));
+		report_put(html, "<small>%s &rarr; %s</small>",
+			   report_outcomes(html->pool, AT(AT(entry, "baseline"), "outcomes")),
+			   report_outcomes(html->pool, AT(AT(entry, "patched"), "outcomes")));
+	}
+	report_put(html, "</td>");
+}
+
+/* A row for each case of the scenario, and a column for each kernel that it was compared on. */
+static void write_grid(Markup *html, json_object *report, const char *scenario)
+{
+	g_autoptr(LabStrings) labels = lab_strings_new();
+
+	report_put(html, "<div class=\"scroll\"><table class=\"grid\">\n<tr><th>%s</th>", scenario);
+	LAB_JSON_EACH (result, AT(report, "results")) {
+		if (!IS(result, "scenario", scenario))
+			continue;
+		report_put(html, "<th>%s<small>%s, %s</small></th>", TEXT(result, "arch"),
+			   TEXT(result, "profile"), report_side_name(result, PATCHED));
+		LAB_JSON_EACH (entry, AT(result, "cases"))
+			lab_strings_add_unique(labels, TEXT(entry, "label"));
+	}
+	report_put(html, "</tr>\n");
+	LAB_EACH (const char, label, labels) {
+		report_put(html, "<tr><th scope=\"row\">%s</th>", label);
+		for (guint i = 0; i < LENGTH(report, "results"); i++)
+			if (IS(ITEM(report, "results", i), "scenario", scenario))
+				write_cell(html, ITEM(report, "results", i), i, label);
+		report_put(html, "</tr>\n");
+	}
+	report_put(html, "</table></div>\n");
+}
+
+static void write_grids(Markup *html, json_object *report)
+{
+	g_autoptr(LabStrings) scenarios = lab_strings_new();
+
+	LAB_JSON_EACH (result, AT(report, "results"))
+		lab_strings_add_unique(scenarios, TEXT(result, "scenario"));
+	LAB_EACH (const char, scenario, scenarios)
+		write_grid(html, report, scenario);
+}
+
+static void write_result(Markup *html, json_object *result, guint number)
+{
+	report_put(html, "<section>\n<h2>%s: %s against %s</h2>\n",
+		   report_title(html->pool, result), report_side_name(result, PATCHED),
+		   report_side_name(result, BASELINE));
+	if (AT(result, "description"))
+		report_put(html, "<p>%s</p>\n", TEXT(result, "description"));
+	if (AT(result, "why"))
+		report_put(html, "<p class=\"faint\">Chosen: %s</p>\n", TEXT(result, "why"));
+	report_html_diagnostics(html, result);
+	for (guint i = 0; i < LENGTH(result, "cases"); i++) {
+		report_put(html, "<article id=\"r%u-c%u\">\n", number, i);
+		report_html_case(html, result, ITEM(result, "cases", i));
+		report_put(html, "</article>\n");
+	}
+	report_plot_sweeps(html, result);
+	report_html_kernels(html, result);
+	report_put(html, "</section>\n");
+}
+
+static void write_run(Markup *html, json_object *report)
+{
+	Pool *pool = html->pool;
+	json_object *host = AT(report, "host");
+
+	report_put(html, "<section>\n<h2>Repeat this run</h2>\n<pre class=\"command\">");
+	if (AT(report, "cwd"))
+		report_put(
+			html, "%s\n",
+			report_keep(pool, lab_text_command(LAB_ARGV("cd", TEXT(report, "cwd")))));
+	report_put(html, "%s</pre>\n<dl>\n", report_command(pool, report));
+	report_put(html, "<dt>run</dt><dd>%s, by labctl %s</dd>\n", TEXT(report, "id"),
+		   TEXT(report, "version"));
+	report_put(html, "<dt>started</dt><dd>%s, and took %s</dd>\n", TEXT(report, "created"),
+		   report_keep(pool, lab_format_duration(NUMBER(report, "seconds"))));
+	report_put(html, "<dt>evidence</dt><dd>%s</dd>\n", TEXT(report, "dir"));
+	json_object_object_foreach(host, name, value) report_put(
+		html, "<dt>host %s</dt><dd>%s</dd>\n", name, json_object_get_string(value) ?: "");
+	if (AT(report, "tested_by"))
+		report_put(html, "<dt>Tested-by</dt><dd>%s</dd>\n", TEXT(report, "tested_by"));
+	report_put(html, "</dl>\n</section>\n");
+}
+
+char *report_as_html(const Rendering *rendering)
+{
+	json_object *report = rendering->report;
+	g_autoptr(Pool) pool = lab_strings_new();
+	Markup html = { g_string_new(NULL), pool, rendering->evidence, REPORT_LOG_BUDGET };
+
+	write_head(&html, report);
+	write_verdict(&html, report);
+	write_grids(&html, report);
+	write_series(&html, AT(report, "series"));
+	for (guint i = 0; i < LENGTH(report, "results"); i++)
+		write_result(&html, ITEM(report, "results", i), i);
+	write_run(&html, report);
+	report_put(&html, "</body>\n</html>\n");
+	return g_string_free(html.out, FALSE);
+}
