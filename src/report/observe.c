@@ -26,36 +26,11 @@ static LabLog *read_console(const char *path, const LabCase *spec, const LabTria
 	return path ? lab_klog_read(path, &options, error) : lab_log_new();
 }
 
-static void locate_frames(GPtrArray *frames, const LabFrame *located)
-{
-	LAB_EACH (LabFrame, frame, frames) {
-		if (frame->file || frame->offset != located->offset ||
-		    frame->exact != located->exact ||
-		    g_strcmp0(frame->function, located->function) != 0 ||
-		    g_strcmp0(frame->module, located->module) != 0)
-			continue;
-		frame->file = g_strdup(located->file);
-		frame->line = located->line;
-		lab_strings_extend(frame->inlined, located->inlined);
-	}
-}
-
 static gboolean apply_symbols(const char *path, LabLog *log, GError **error)
 {
 	g_autoptr(json_object) symbols = lab_json_read(path, error);
 
-	LAB_JSON_EACH (symbol, symbols) {
-		g_autoptr(LabFrame) located = lab_record_from_json(&lab_frame_type, symbol, error);
-
-		if (!located) {
-			g_prefix_error(error, "%s is damaged: ", path);
-			return FALSE;
-		}
-		LAB_EACH (LabFinding, finding, log->findings)
-			locate_frames(finding->frames, located);
-		LAB_EACH (LabTask, task, log->tasks)
-			locate_frames(task->frames, located);
-	}
+	lab_klog_apply(log, symbols);
 	return symbols != NULL;
 }
 
