@@ -24,6 +24,10 @@ struct KlogFindings {
 	gboolean doubtful;
 	gboolean has_named;
 	KlogFrame named; /* in one of its first lines */
+	gboolean has_place;
+	KlogFrame place;     /* of the BUG() or WARN(), as the kernel states it */
+	gint64 hung_pid;     /* of a hung task */
+	gboolean other_task; /* the stack being printed is not that task's */
 	char title[KLOG_TITLE_SIZE];
 	gint64 line;
 	guint64 caller;
@@ -69,6 +73,10 @@ static void trim_trace(KlogFindings *findings)
 	if (findings->has_named && !klog_trace_holds(trace, findings->named.function)) {
 		klog_trace_drop(trace, klog_blame_count_reporters(trace));
 		klog_trace_prepend(trace, &findings->named);
+	}
+	if (findings->has_place && trace->count && trace->frames->exact && !*trace->frames->file) {
+		memcpy(trace->frames->file, findings->place.file, sizeof(findings->place.file));
+		trace->frames->line = findings->place.line;
 	}
 	klog_trace_drop(trace, klog_blame_count_reporters(trace));
 }
@@ -156,28 +164,47 @@ static gboolean continues(const KlogFindings *findings, const KlogRule *rule)
 	return rule->stage > findings->stage;
 }
 
+static void begin(KlogFindings *findings, const KlogHead *head, const KlogLine *line)
+{
+	const char *hung =
+		head->rule->kind == LAB_OUTCOME_HUNG_TASK ? strrchr(head->text, ':') : NULL;
+
+	klog_findings_flush(findings);
+	klog_trace_reset(&findings->trace);
+	g_string_truncate(findings->text, 0);
+	findings->text_cut = findings->has_named = findings->has_place = FALSE;
+	findings->other_task = FALSE;
+	findings->hung_pid = hung ? g_ascii_strtoll(hung + 1, NULL, 10) : 0;
+	findings->stage = KLOG_STAGE_NONE;
+	findings->doubtful = head->doubtful;
+	findings->line = line->number;
+	findings->caller = line->caller;
+}
+
+/* A first line may name the function and the source line, in case no trace follows. */
+static void take_names(KlogFindings *findings, const KlogHead *head)
+{
+	if (head->rule->kind == LAB_OUTCOME_PANIC || head->doubtful)
+		return;
+	if (!findings->has_named) {
+		findings->has_named = klog_frame_find(head->text, &findings->named);
+		findings->named.exact = head->rule->end != KLOG_END_RULER;
+	}
+	if (!findings->has_place && head->rule->end == KLOG_END_MARKER)
+		findings->has_place = klog_frame_find_place(head->text, &findings->place);
+}
+
 static void take_head(KlogFindings *findings, const KlogHead *head, const KlogLine *line)
 {
 	const KlogRule *rule = head->rule;
 
-	if (!continues(findings, rule)) {
-		klog_findings_flush(findings);
-		klog_trace_reset(&findings->trace);
-		g_string_truncate(findings->text, 0);
-		findings->text_cut = findings->has_named = FALSE;
-		findings->stage = KLOG_STAGE_NONE;
-		findings->doubtful = head->doubtful;
-		findings->line = line->number;
-		findings->caller = line->caller;
-	}
+	if (!continues(findings, rule))
+		begin(findings, head, line);
 	if (!findings->rule || findings->stage == KLOG_STAGE_CUT) {
 		findings->rule = rule;
-		klog_rules_title(head, findings->title);
+		klog_title(head, findings->title);
 	}
-	if (!findings->has_named && rule->kind != LAB_OUTCOME_PANIC && !head->doubtful) {
-		findings->has_named = klog_frame_find(head->text, &findings->named);
-		findings->named.exact = rule->end != KLOG_END_RULER;
-	}
+	take_names(findings, head);
 	findings->stage = MAX(findings->stage, rule->stage);
 	findings->end = rule->end;
 	findings->died |= head->died;
@@ -191,10 +218,12 @@ static guint patience(const KlogFindings *findings)
 {
 	LabOutcome kind = findings->rule->kind;
 
+	if (findings->doubtful)
+		return kind == LAB_OUTCOME_LOCKDEP ? PATIENCE : PATIENCE_IN_DOUBT;
 	if (kind == LAB_OUTCOME_LOCKDEP || kind == LAB_OUTCOME_OOM ||
 	    findings->end == KLOG_END_RULER)
 		return PATIENCE_FOR_LISTS;
-	return findings->doubtful ? PATIENCE_IN_DOUBT : PATIENCE;
+	return PATIENCE;
 }
 
 static gboolean is_ruler(const char *message)
@@ -211,14 +240,19 @@ static gboolean is_last_line(const KlogFindings *findings, const char *message)
 	return findings->end == KLOG_END_TRACE && findings->trace.state == KLOG_TRACE_DONE;
 }
 
-/* With caller ids, what other tasks print meanwhile can be told apart. */
-static gboolean is_bystander(const KlogFindings *findings, const KlogLine *line)
+/* What others print meanwhile, as far as caller ids and the headings of stacks tell. */
+static gboolean is_bystander(KlogFindings *findings, const KlogLine *line)
 {
 	LabOutcome kind = findings->rule->kind;
 
 	/* A stuck CPU answers in its own name. */
-	return line->caller && findings->caller && line->caller != findings->caller &&
-	       kind != LAB_OUTCOME_LOCKUP && kind != LAB_OUTCOME_RCU_STALL;
+	if (line->caller && findings->caller && line->caller != findings->caller)
+		return kind != LAB_OUTCOME_LOCKUP && kind != LAB_OUTCOME_RCU_STALL;
+	if (findings->hung_pid && findings->trace.state == KLOG_TRACE_AWAITED &&
+	    klog_after(line->message, "task:"))
+		findings->other_task =
+			klog_number_after(line->message, " pid:") != findings->hung_pid;
+	return findings->other_task;
 }
 
 static void take_line(KlogFindings *findings, const KlogLine *line)

@@ -94,6 +94,18 @@ gboolean klog_frame_find(const char *text, KlogFrame *frame)
 	return klog_frame_parse(at, frame);
 }
 
+gboolean klog_frame_find_place(const char *text, KlogFrame *frame)
+{
+	while (*(text = klog_skip_blanks(text))) {
+		gsize length = strcspn(text, " \t");
+
+		if (parse_place(text, length, frame))
+			return TRUE;
+		text += length;
+	}
+	return FALSE;
+}
+
 void klog_frame_view(const LabFrame *from, KlogFrame *frame)
 {
 	g_strlcpy(frame->function, from->function ?: "", sizeof(frame->function));

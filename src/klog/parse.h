@@ -39,6 +39,14 @@ static inline const char *klog_skip_digits(const char *text)
 	return text;
 }
 
+/* 0 if `key` is not in the text. */
+static inline gint64 klog_number_after(const char *text, const char *key)
+{
+	const char *at = strstr(text, key);
+
+	return at ? g_ascii_strtoll(at + strlen(key), NULL, 10) : 0;
+}
+
 /* ---- line.c ---- */
 
 typedef enum {
@@ -105,8 +113,12 @@ typedef struct {
 void klog_rules_index(KlogRuleIndex *index);
 gboolean klog_rules_match(const KlogRuleIndex *index, const char *message, gboolean after_ruler,
 			  KlogHead *head);
-void klog_rules_title(const KlogHead *head, char title[KLOG_TITLE_SIZE]);
 gboolean klog_rules_tell_of_loss(const char *text);
+
+/* ---- title.c ---- */
+
+/* The title without its function. */
+void klog_title(const KlogHead *head, char title[KLOG_TITLE_SIZE]);
 
 /* ---- frame.c ---- */
 
@@ -124,6 +136,8 @@ typedef struct {
 gboolean klog_frame_parse(const char *text, KlogFrame *frame);
 /* The first such frame anywhere in a line. */
 gboolean klog_frame_find(const char *text, KlogFrame *frame);
+/* Sets only file and line, from the first "mm/memory.c:123" in a line. */
+gboolean klog_frame_find_place(const char *text, KlogFrame *frame);
 void klog_frame_view(const LabFrame *from, KlogFrame *frame);
 LabFrame *klog_frame_export(const KlogFrame *frame);
 /* Whether it is a return address just past its function, and so bears the next one's name. */

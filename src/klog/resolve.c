@@ -21,6 +21,12 @@ static char *printed_form(const LabFrame *frame)
 			       frame->exact ? " exact" : "");
 }
 
+/* A frame that came decoded has no offset to look up. */
+static gboolean has_address(const LabFrame *frame)
+{
+	return !frame->file || frame->offset;
+}
+
 json_object *lab_symbols_resolve(LabSymbols *symbols, const LabLog *log)
 {
 	g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -31,7 +37,7 @@ json_object *lab_symbols_resolve(LabSymbols *symbols, const LabLog *log)
 		g_autofree char *printed = printed_form(frame);
 		g_autoptr(LabFrame) located = lab_frame_copy(frame);
 
-		if (frame->file || !g_hash_table_add(tried, g_strdup(printed)) ||
+		if (!has_address(frame) || !g_hash_table_add(tried, g_strdup(printed)) ||
 		    !lab_symbols_locate(symbols, located))
 			continue;
 		json_object *entry = lab_record_to_json(&lab_frame_type, located);
@@ -75,11 +81,13 @@ void lab_klog_apply(LabLog *log, json_object *resolved)
 					    entry);
 	LAB_EACH (LabFrame, frame, frames) {
 		g_autofree char *printed = printed_form(frame);
-		json_object *entry = frame->file ? NULL : g_hash_table_lookup(entries, printed);
+		json_object *entry =
+			has_address(frame) ? g_hash_table_lookup(entries, printed) : NULL;
 		g_autoptr(LabFrame) located =
 			entry ? lab_record_from_json(&lab_frame_type, entry, NULL) : NULL;
 
-		if (located) {
+		/* The line that BUG() and WARN() state is exact, but hides where it was inlined. */
+		if (located && (!frame->file || located->inlined->len)) {
 			LabFrame old = *frame;
 
 			*frame = *located;

@@ -249,6 +249,9 @@ static gboolean fill_place(LabSymbols *symbols, Dwarf_Die *unit, guint64 address
 	if (!file || dwarf_lineno(row, &line) || dwarf_getsrcfiles(unit, &files, NULL))
 		return FALSE;
 	find_inlined(unit, address, calls);
+	/* gcc splits a function, and then inlines the part back into it. */
+	if (calls->len && !g_strcmp0(dwarf_diename((Dwarf_Die *)calls->data), frame->function))
+		g_array_remove_index(calls, 0);
 	for (guint i = calls->len; file && i--;) {
 		Dwarf_Die *call = &g_array_index(calls, Dwarf_Die, i);
 		g_autofree char *path = tree_path(symbols, unit, file);

@@ -95,13 +95,6 @@ static void begin(KlogTasks *tasks, char *name, char state, Rank rank)
 	klog_trace_reset(&tasks->trace);
 }
 
-static gint64 number_after(const char *text, const char *key)
-{
-	const char *at = strstr(text, key);
-
-	return at ? g_ascii_strtoll(at + strlen(key), NULL, 10) : 0;
-}
-
 /* "sleep           state:S stack:0     pid:41    tgid:41    ppid:1 ..." */
 static void begin_task(KlogTasks *tasks, const char *text)
 {
@@ -110,8 +103,8 @@ static void begin_task(KlogTasks *tasks, const char *text)
 	if (!fields)
 		return;
 	char state = fields[strlen(" state:")];
-	gint64 pid = number_after(fields, " pid:");
-	gboolean kernel = pid == KTHREADD || number_after(fields, " ppid:") == KTHREADD;
+	gint64 pid = klog_number_after(fields, " pid:");
+	gboolean kernel = pid == KTHREADD || klog_number_after(fields, " ppid:") == KTHREADD;
 	Rank rank = state == 'D' ? RANK_BLOCKED : state == 'R' ? RANK_RUNNING : RANK_ASLEEP;
 
 	if (rank == RANK_ASLEEP && (kernel || pid == 1))
