@@ -1,0 +1,293 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Lays out the guest's root. */
+#include "lab/fetch.h"
+#include "program.h"
+
+#include <fnmatch.h>
+#include <sys/sysmacros.h>
+
+#define SIZE_LIMIT LAB_GIB
+#define MODULE_LIMIT 1000
+/* A kernel holds the archive and its files at once, and lets the files fill half of its memory. */
+#define MEMORY_FACTOR 3
+
+static const LabWalk following = { .follow = TRUE };
+
+static const struct {
+	const char *path;
+	mode_t mode;
+	const char *text;
+} skeleton[] = {
+	{ "dev", S_IFDIR | 0755, NULL },
+	{ "etc/group", S_IFREG | 0644, "root:x:0:\nnogroup:x:65534:\n" },
+	{ "etc/hosts", S_IFREG | 0644, "127.0.0.1 localhost\n::1 localhost\n" },
+	{ "etc/mtab", S_IFLNK | 0777, "/proc/self/mounts" },
+	{ "etc/passwd", S_IFREG | 0644,
+	  "root:x:0:0:root:/root:/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/sh\n" },
+	{ "lab/bin", S_IFDIR | 0755, NULL },
+	{ "lab/kselftest", S_IFDIR | 0755, NULL },
+	{ "lab/modules", S_IFDIR | 0755, NULL },
+	{ "lab/work", S_IFDIR | 0755, NULL },
+	{ "mnt", S_IFDIR | 0755, NULL },
+	{ "proc", S_IFDIR | 0555, NULL },
+	{ "root", S_IFDIR | 0700, NULL },
+	{ "run", S_IFDIR | 0755, NULL },
+	{ "sys", S_IFDIR | 0555, NULL },
+	{ "tmp", S_IFDIR | 01777, NULL },
+	{ "usr/bin/sh", S_IFLNK | 0777, "busybox" },
+	{ "var/tmp", S_IFDIR | 01777, NULL },
+};
+
+/* Applets that scripts and tests call by their full path. A package's own take precedence. */
+static const char *const in_bin[] = { "cat", "echo", "env", "false", "ls", "sleep", "true", NULL };
+
+/* The keywords and built-in commands of the guest's shell that are not applets as well. */
+static const char *const shell_words[] = {
+	"alias",  "bg",	   "break",   "case",	 "cd",	    "chdir",  "command",  "continue",
+	"do",	  "done",  "elif",    "else",	 "esac",    "eval",   "exec",	  "exit",
+	"export", "fg",	   "fi",      "for",	 "function", "getopts", "hash",	  "help",
+	"history", "if",   "in",      "jobs",	 "let",	    "local",  "read",	  "readonly",
+	"return", "set",   "shift",   "source",	 "then",    "times",  "trap",	  "type",
+	"ulimit", "umask", "unalias", "unset",	 "until",   "wait",   "while",	  NULL,
+};
+
+/* Of packages, what only a compiler or a reader needs. */
+static const char *const left_out[] = {
+	"usr/include",	  "usr/lib/*/gconv",   "usr/lib/*/pkgconfig", "usr/lib/*.a",
+	"usr/lib/locale", "usr/share/doc",     "usr/share/doc-base",  "usr/share/info",
+	"usr/share/lintian", "usr/share/locale", "usr/share/man",     "usr/share/common-licenses",
+	NULL,
+};
+
+static gboolean is_left_out(const char *path, const struct stat *status)
+{
+	for (const char *const *pattern = left_out; *pattern; pattern++)
+		if (fnmatch(*pattern, path, 0) == 0)
+			return TRUE;
+	return FALSE;
+}
+
+char *lab_image_sysroot(const LabEnv *env, const LabScenario *scenario, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+	char *root = lab_fetch_root(env, lab_arch_find(scenario->arch), scenario->packages, TRUE,
+				    NULL, &cause);
+
+	if (!root)
+		g_propagate_prefixed_error(error, g_steal_pointer(&cause), "packages: ");
+	return root;
+}
+
+static void add_skeleton(LabTree *tree)
+{
+	for (gsize i = 0; i < G_N_ELEMENTS(skeleton); i++)
+		lab_tree_put(tree, skeleton[i].path, skeleton[i].mode, skeleton[i].text);
+	for (const char *const *name = lab_fetch_merged_dirs; *name; name++) {
+		g_autofree char *real = g_build_filename("usr", *name, NULL);
+
+		lab_tree_put(tree, real, S_IFDIR | 0755, NULL);
+		lab_tree_put(tree, *name, S_IFLNK | 0777, real);
+	}
+	lab_tree_put(tree, "dev/console", S_IFCHR | 0600, NULL)->device = makedev(5, 1);
+	lab_tree_put(tree, "dev/null", S_IFCHR | 0666, NULL)->device = makedev(1, 3);
+}
+
+static gboolean add_agent(const LabEnv *env, const LabArch *arch, LabTree *tree, GError **error)
+{
+	g_autofree char *path = g_strdup_printf("%s/labagent-%s", env->agent_dir, arch->name);
+	g_autofree char *packages = lab_toolchain_packages(arch);
+
+	if (!g_file_test(path, G_FILE_TEST_EXISTS))
+		return lab_fail(error, LAB_ERROR_FAILED,
+				"labctl was built without its agent for %s (%s): install %s, and "
+				"build it again", arch->name, path, packages);
+	return lab_tree_add(tree, "init", path, &following, error);
+}
+
+static gboolean add_busybox(const LabEnv *env, const LabArch *arch, LabTree *tree, GError **error)
+{
+	g_autoptr(LabStrings) applets = lab_strings_new();
+	g_autofree char *busybox = lab_busybox_find(env, arch, applets, error);
+
+	if (!busybox)
+		return FALSE;
+	LAB_EACH (const char, applet, applets) {
+		g_autofree char *link = g_build_filename("lab/busybox", applet, NULL);
+		g_autofree char *usual = g_build_filename("usr/bin", applet, NULL);
+
+		lab_tree_put(tree, link, S_IFLNK | 0777, "/bin/busybox");
+		if (g_strv_contains(in_bin, applet) && !g_tree_lookup(tree, usual))
+			lab_tree_put(tree, usual, S_IFLNK | 0777, "busybox");
+	}
+	return lab_tree_add(tree, "usr/bin/busybox", busybox, &following, error);
+}
+
+static gboolean check_name(LabTree *tree, const char *name, GError **error)
+{
+	g_autofree char *path = g_build_filename("lab/bin", name, NULL);
+	g_autofree char *applet = g_build_filename("lab/busybox", name, NULL);
+
+	if (!*name || strchr(name, '/') || !name[strspn(name, ".")])
+		return lab_fail(error, LAB_ERROR_INPUT, "'%s' cannot be the name of a program", name);
+	if (g_tree_lookup(tree, path))
+		return lab_fail(error, LAB_ERROR_INPUT, "two programs are named %s: rename one",
+				name);
+	/* The shell looks at PATH only after its own commands, and those include every applet. */
+	if (g_tree_lookup(tree, applet) || g_strv_contains(shell_words, name) ||
+	    g_str_equal(name, "busybox"))
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"the guest's shell would run its own `%s` in place of the program: "
+				"give the program another name, such as %s-test", name, name);
+	return TRUE;
+}
+
+static gboolean add_program(const LabEnv *env, const LabScenario *scenario,
+			    const LabProgram *program, const char *sysroot, LabTree *tree,
+			    GError **error)
+{
+	if (!program->makefile && !check_name(tree, program->name, error))
+		return FALSE;
+	g_autofree char *dir = lab_program_build(env, scenario, program, sysroot, error);
+	g_autoptr(LabStrings) names = dir ? lab_dir_list(dir, error) : NULL;
+
+	if (!names)
+		return FALSE;
+	LAB_EACH (const char, name, names)
+		if (!check_name(tree, name, error))
+			return FALSE;
+	return lab_tree_add(tree, "lab/bin", dir, &following, error);
+}
+
+static gboolean add_file(LabTree *tree, const char *source, GError **error)
+{
+	g_autofree char *plain = g_canonicalize_filename(source, NULL);
+	g_autofree char *name = g_path_get_basename(plain);
+	g_autofree char *path = g_build_filename("lab/work", name, NULL);
+
+	if (g_tree_lookup(tree, path))
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"two of `files` are named %s: rename one, or list its folder", name);
+	return lab_tree_add(tree, path, source, &following, error);
+}
+
+static gboolean check_size(const LabScenario *scenario, LabTree *tree, GError **error)
+{
+	if (lab_tree_size(tree, 1) > SIZE_LIMIT)
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"the programs, files and packages of a guest may take 1 GiB at most");
+	LAB_EACH (const LabCase, spec, scenario->cases) {
+		gint64 page_size =
+			spec->machine->page_size ?: lab_arch_find(scenario->arch)->page_sizes->size;
+		gint64 size = lab_tree_size(tree, page_size);
+		g_autofree char *shown = lab_format_size(size);
+
+		if (size * MEMORY_FACTOR > spec->machine->memory)
+			return lab_fail(error, LAB_ERROR_INPUT,
+					"the guest's files take %s of its memory: give case %s a "
+					"machine.memory of %" G_GINT64_FORMAT "M or more",
+					shown, spec->name, size * MEMORY_FACTOR / LAB_MIB + 1);
+	}
+	return TRUE;
+}
+
+static gboolean gather(const LabEnv *env, const LabScenario *scenario, const char *sysroot,
+		       const char *selftests, LabTree *tree, GError **error)
+{
+	const LabArch *arch = lab_arch_find(scenario->arch);
+
+	if (sysroot && !lab_tree_add(tree, "", sysroot, &(LabWalk){ .skip = is_left_out }, error))
+		return FALSE;
+	add_skeleton(tree);
+	if (!add_agent(env, arch, tree, error) || !add_busybox(env, arch, tree, error) ||
+	    (selftests && !lab_tree_add(tree, "lab/kselftest", selftests, &(LabWalk){ 0 }, error)))
+		return FALSE;
+	LAB_EACH (const char, file, scenario->files)
+		if (!add_file(tree, file, error))
+			return FALSE;
+	LAB_EACH (const LabProgram, program, scenario->programs)
+		if (!add_program(env, scenario, program, sysroot, tree, error))
+			return FALSE;
+	return check_size(scenario, tree, error);
+}
+
+typedef struct {
+	const LabEnv *env;
+	LabTree *tree;
+	const char *base; /* an initramfs that the tree is appended to, or NULL */
+} Packing;
+
+static gboolean pack(const char *dir, void *data, GError **error)
+{
+	const Packing *packing = data;
+	g_autofree char *path = g_build_filename(dir, "initramfs.cpio", NULL);
+	g_autofree char *id_path = g_build_filename(dir, "id", NULL);
+	LAB_STEP(packing->env, "Packing the guest's root");
+
+	if (packing->base)
+		return lab_file_copy(packing->base, path, error) &&
+		       lab_cpio_append(packing->env, packing->tree, path, error);
+	if (!lab_cpio_append(packing->env, packing->tree, path, error))
+		return FALSE;
+	g_autofree char *id = lab_file_sha256(path, error);
+
+	return id && lab_file_write(id_path, id, -1, error);
+}
+
+static char *packed(Packing *packing, GError **error)
+{
+	g_autoptr(LabKey) key = lab_key_new("initramfs 1");
+	struct stat status;
+
+	if (packing->base && stat(packing->base, &status) < 0) {
+		lab_fail_errno(error, "cannot read %s", packing->base);
+		return NULL;
+	}
+	if ((packing->base && !lab_key_add_file(packing->env, key, packing->base, &status, error)) ||
+	    !lab_tree_key(packing->env, packing->tree, key, error))
+		return NULL;
+	g_autofree char *name = lab_key_text(key);
+
+	return lab_cache_get(packing->env, "images", name, pack, packing, error);
+}
+
+char *lab_image_build(const LabEnv *env, const LabScenario *scenario, const char *sysroot,
+		      const char *selftests, char **id, GError **error)
+{
+	g_autoptr(LabTree) tree = lab_tree_new();
+
+	if (!gather(env, scenario, sysroot, selftests, tree, error))
+		return NULL;
+	g_autofree char *dir = packed(&(Packing){ env, tree, NULL }, error);
+
+	if (!dir)
+		return NULL;
+	g_autofree char *id_path = g_build_filename(dir, "id", NULL);
+
+	if (id && !(*id = lab_file_read(id_path, LAB_KIB, NULL, error)))
+		return NULL;
+	return g_build_filename(dir, "initramfs.cpio", NULL);
+}
+
+char *lab_image_with_modules(const LabEnv *env, const char *initramfs, const LabStrings *modules,
+			     GError **error)
+{
+	g_autoptr(LabTree) tree = lab_tree_new();
+	int number = 0;
+
+	if (!modules || !modules->len)
+		return g_strdup(initramfs);
+	if (modules->len > MODULE_LIMIT) {
+		lab_fail(error, LAB_ERROR_INPUT, "a guest loads %d modules at most", MODULE_LIMIT);
+		return NULL;
+	}
+	LAB_EACH (const char, module, modules) {
+		g_autofree char *name = g_path_get_basename(module);
+		g_autofree char *path = g_strdup_printf("lab/modules/%03d-%s", number++, name);
+
+		if (!lab_tree_add(tree, path, module, &following, error))
+			return NULL;
+	}
+	g_autofree char *dir = packed(&(Packing){ env, tree, initramfs }, error);
+
+	return dir ? g_build_filename(dir, "initramfs.cpio", NULL) : NULL;
+}

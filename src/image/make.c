@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Runs a Makefile in a copy of its folder. */
+#include "program.h"
+
+#include <fcntl.h>
+
+/* The time of every copied file, which tells it from what make writes. */
+#define COPIED 1
+#define RULES "rules"
+
+static gboolean copy_sources(const LabJob *job, const char *dir, GError **error)
+{
+	const struct timespec times[2] = { { COPIED, 0 }, { COPIED, 0 } };
+
+	if (!lab_dir_make(dir, error))
+		return FALSE;
+	for (GTreeNode *at = g_tree_node_first(job->sources); at; at = g_tree_node_next(at)) {
+		const LabNode *node = g_tree_node_value(at);
+		g_autofree char *path = g_build_filename(dir, g_tree_node_key(at), NULL);
+
+		if (node->source ? !lab_file_copy(node->source, path, error) :
+				   !lab_dir_make(path, error))
+			return FALSE;
+		if (chmod(path, node->mode & 0777) < 0 || utimensat(AT_FDCWD, path, times, 0) < 0)
+			return lab_fail_errno(error, "cannot write %s", path);
+		if (node->source)
+			lab_strings_add(job->inputs, node->source, NULL);
+	}
+	return TRUE;
+}
+
+/* What must hold is part of CC, since many a Makefile sets CFLAGS and LDFLAGS outright. */
+static LabStrings *make_command(const LabJob *job, const char *dir)
+{
+	LabStrings *argv = lab_strings_new();
+	g_autoptr(LabStrings) compiler = lab_strings_new();
+	g_autofree char *name = g_path_get_basename(job->program->makefile);
+
+	lab_strings_extend(compiler, job->compiler);
+	lab_strings_addf(compiler, "-ffile-prefix-map=%s=.", dir);
+	g_autofree char *quoted = lab_text_command(lab_strings_argv(compiler));
+	g_autoptr(GString) cc = g_string_new(quoted);
+
+	g_string_replace(cc, "$", "$$", 0);
+	/* Every target is made anew: the folder may hold what was built for the host. */
+	lab_strings_add(argv, "make", "--always-make", "-f", name, NULL);
+	lab_strings_addf(argv, "CC=%s", cc->str);
+	lab_strings_addf(argv, "CROSS_COMPILE=%s-", job->arch->triplet);
+	lab_strings_addf(argv, "AR=%s-ar", job->arch->triplet);
+	/* gcc appends the headers that it reads to this file, whose path can hold no blank. */
+	if (!strchr(job->work, ' '))
+		lab_strings_addf(argv, "SUNPRO_DEPENDENCIES=%s/" RULES, job->work);
+	lab_strings_extend(argv, job->program->flags);
+	return argv;
+}
+
+static gboolean install_named(const LabJob *job, const char *dir, GError **error)
+{
+	LAB_EACH (const char, output, job->program->outputs) {
+		g_autofree char *path = g_build_filename(dir, output, NULL);
+		struct stat status;
+
+		/* A script may be its own source; an old binary would be a stale reproducer. */
+		if (stat(path, &status) == 0 && status.st_mtime == COPIED &&
+		    lab_elf_kind(path, job->arch) != LAB_ELF_NONE)
+			return lab_fail(error, LAB_ERROR_INPUT,
+					"%s did not make %s, which was there before: name it as a "
+					"target in `flags`",
+					job->title, output);
+		if (!lab_job_install(job, path, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+static gboolean install_new(const LabJob *job, const char *dir, GError **error)
+{
+	g_autoptr(LabTree) made = lab_tree_new();
+	gboolean any = FALSE;
+
+	if (!lab_tree_add(made, "", dir, &(LabWalk){ 0 }, error))
+		return FALSE;
+	for (GTreeNode *at = g_tree_node_first(made); at; at = g_tree_node_next(at)) {
+		const LabNode *node = g_tree_node_value(at);
+
+		if (!node->source || !(node->mode & S_IXUSR) || node->status.st_mtime == COPIED)
+			continue;
+		if (!lab_job_install(job, node->source, error))
+			return FALSE;
+		any = TRUE;
+	}
+	return any || lab_fail(error, LAB_ERROR_INPUT, "%s made no executable", job->title);
+}
+
+gboolean lab_job_make(const LabJob *job, GError **error)
+{
+	g_autofree char *dir = g_build_filename(job->work, "copy", NULL);
+	g_autoptr(LabStrings) argv = make_command(job, dir);
+
+	if (!copy_sources(job, dir, error))
+		return FALSE;
+	g_autofree char *output = lab_job_run(job, dir, argv, error);
+
+	if (!output)
+		return FALSE;
+	g_autofree char *rules_path = g_build_filename(job->work, RULES, NULL);
+	g_autofree char *rules = lab_file_read(rules_path, LAB_GIB, NULL, NULL);
+
+	lab_job_add_inputs(job, rules ?: "");
+	return job->program->outputs->len ? install_named(job, dir, error) :
+					    install_new(job, dir, error);
+}
