@@ -6,10 +6,11 @@
 #define SHORTEST_ID 7
 
 /* Set by a hook or a rebase that runs labctl, they would turn git to the user's repository. */
-#define ENVIRONMENT                                                                             \
-	LAB_ARGV("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY",          \
-		 "GIT_COMMON_DIR", "GIT_NAMESPACE", "GIT_ALTERNATE_OBJECT_DIRECTORIES",         \
-		 "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh", "LC_ALL=C")
+#define ENVIRONMENT                                                                     \
+	LAB_ARGV("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY",  \
+		 "GIT_COMMON_DIR", "GIT_NAMESPACE", "GIT_ALTERNATE_OBJECT_DIRECTORIES", \
+		 "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh", \
+		 "LC_ALL=C")
 
 typedef struct {
 	const LabEnv *env;
@@ -23,8 +24,10 @@ static char *git(const Repository *repository, const char *const *words, GError 
 {
 	g_autoptr(LabStrings) argv = lab_strings_new();
 
-	lab_strings_add(argv, "git", "--git-dir", repository->dir, "-c", "gc.autoDetach=false", "-c",
-			"http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=600", NULL);
+	lab_strings_add(argv, "git", "--git-dir", repository->dir, "-c", "gc.autoDetach=false",
+			"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=600", NULL);
+	/* A pack arrives whole or not at all, so a commit that is here has its history. */
+	lab_strings_add(argv, "-c", "fetch.unpackLimit=1", NULL);
 	for (; *words; words++)
 		lab_strings_add(argv, *words, NULL);
 	LabCommand command = { .argv = lab_strings_argv(argv),
@@ -62,7 +65,8 @@ static gboolean is_plain_ref(const char *ref)
 	return *ref && !strchr("-+", *ref) && !strstr(ref, "..") && !strstr(ref, "@{");
 }
 
-static gboolean fetch(const Repository *repository, const char *from, const char *to, GError **error)
+static gboolean fetch(const Repository *repository, const char *from, const char *to,
+		      GError **error)
 {
 	g_autofree char *refspec = g_strdup_printf("+%s:%s", from, to);
 
@@ -90,9 +94,10 @@ static char *fetch_commit(const Repository *repository, GError **error)
 	g_autofree char *url = lab_url_shown(repository->url);
 	g_autofree char *held = commit_of(repository, repository->local);
 	gboolean id = looks_like_id(repository->ref);
+	g_autofree char *known = id ? commit_of(repository, repository->ref) : NULL;
 
-	if (held && id && g_str_has_prefix(held, repository->ref))
-		return g_steal_pointer(&held);
+	if (known)
+		return g_steal_pointer(&known);
 	LAB_STEP(repository->env, "Fetching %s of %s", repository->ref, url);
 	g_autofree char *commit = NULL;
 
@@ -107,8 +112,10 @@ static char *fetch_commit(const Repository *repository, GError **error)
 		return g_steal_pointer(&commit);
 	if (held && cause && !strstr(cause->message, "couldn't find remote ref") &&
 	    !git_check(repository, LAB_ARGV("ls-remote", "--", repository->url, "HEAD"), NULL)) {
-		lab_note(repository->env, "Using the cached %s, which may be out of date: %s "
-					  "cannot be reached", repository->ref, url);
+		lab_note(repository->env,
+			 "Using the cached %s, which may be out of date: %s "
+			 "cannot be reached",
+			 repository->ref, url);
 		return g_steal_pointer(&held);
 	}
 	lab_fail(error, LAB_ERROR_NOT_FOUND, "cannot fetch %s of %s: %s", repository->ref, url,
@@ -119,8 +126,8 @@ static char *fetch_commit(const Repository *repository, GError **error)
 /* Under our own lock, one of git's can only be left from a fetch that was killed. */
 static gboolean prepare(const Repository *repository, GError **error)
 {
-	const char *const *locked = LAB_ARGV(repository->local, "config", "HEAD", "packed-refs",
-					     "shallow");
+	const char *const *locked =
+		LAB_ARGV(repository->local, "config", "HEAD", "packed-refs", "shallow");
 
 	for (; *locked; locked++) {
 		g_autofree char *path = g_strdup_printf("%s/%s.lock", repository->dir, *locked);
@@ -139,7 +146,8 @@ char *lab_fetch_git(const LabEnv *env, const char *url, const char *ref, char **
 		g_autofree char *shown = lab_url_shown(url);
 
 		lab_fail(error, LAB_ERROR_INPUT,
-			 "'%s@%s' is not a git URL with a branch, a tag or a commit id", shown, ref);
+			 "'%s@%s' is not a git URL with a branch, a tag or a commit id", shown,
+			 ref);
 		return NULL;
 	}
 	g_autofree char *url_sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, url, -1);

@@ -3,10 +3,10 @@
 #include "program.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 /* The time of every copied file, which tells it from what make writes. */
 #define COPIED 1
-#define RULES "rules"
 
 static gboolean copy_sources(const LabJob *job, const char *dir, GError **error)
 {
@@ -30,7 +30,7 @@ static gboolean copy_sources(const LabJob *job, const char *dir, GError **error)
 }
 
 /* What must hold is part of CC, since many a Makefile sets CFLAGS and LDFLAGS outright. */
-static LabStrings *make_command(const LabJob *job, const char *dir)
+static LabStrings *make_command(const LabJob *job, const char *dir, int rules)
 {
 	LabStrings *argv = lab_strings_new();
 	g_autoptr(LabStrings) compiler = lab_strings_new();
@@ -47,9 +47,8 @@ static LabStrings *make_command(const LabJob *job, const char *dir)
 	lab_strings_addf(argv, "CC=%s", cc->str);
 	lab_strings_addf(argv, "CROSS_COMPILE=%s-", job->arch->triplet);
 	lab_strings_addf(argv, "AR=%s-ar", job->arch->triplet);
-	/* gcc appends the headers that it reads to this file, whose path can hold no blank. */
-	if (!strchr(job->work, ' '))
-		lab_strings_addf(argv, "SUNPRO_DEPENDENCIES=%s/" RULES, job->work);
+	/* gcc appends the headers that it reads to this file, whose own path may hold a blank. */
+	lab_strings_addf(argv, "SUNPRO_DEPENDENCIES=/proc/%d/fd/%d", getpid(), rules);
 	lab_strings_extend(argv, job->program->flags);
 	return argv;
 }
@@ -95,18 +94,20 @@ static gboolean install_new(const LabJob *job, const char *dir, GError **error)
 gboolean lab_job_make(const LabJob *job, GError **error)
 {
 	g_autofree char *dir = g_build_filename(job->work, "copy", NULL);
-	g_autoptr(LabStrings) argv = make_command(job, dir);
+	g_autofree char *rules_path = g_build_filename(job->work, "rules", NULL);
+	g_auto(LabFd) fd = open(rules_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 
+	if (fd < 0)
+		return lab_fail_errno(error, "cannot write %s", rules_path);
 	if (!copy_sources(job, dir, error))
 		return FALSE;
+	g_autoptr(LabStrings) argv = make_command(job, dir, fd);
 	g_autofree char *output = lab_job_run(job, dir, argv, error);
+	g_autofree char *rules = output ? lab_file_read(rules_path, LAB_GIB, NULL, error) : NULL;
 
-	if (!output)
+	if (!rules)
 		return FALSE;
-	g_autofree char *rules_path = g_build_filename(job->work, RULES, NULL);
-	g_autofree char *rules = lab_file_read(rules_path, LAB_GIB, NULL, NULL);
-
-	lab_job_add_inputs(job, rules ?: "");
+	lab_job_add_inputs(job, rules);
 	return job->program->outputs->len ? install_named(job, dir, error) :
 					    install_new(job, dir, error);
 }

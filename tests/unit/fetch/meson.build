@@ -1,0 +1,2 @@
+tests = ['debian', 'git', 'http', 'unpack']
+helpers = files('server.c', 'support.c')
