@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Running Kbuild: the toolchain, the sandbox, workspaces, and what a build says and leaves. */
+#pragma once
+
+#include "tree.h"
+
+/* Where every build believes its tree to be, so that no path of the host gets into a kernel. */
+#define LAB_KERNEL_ROOT "/kernel"
+
+/* ---- The toolchain ---- */
+
+typedef struct {
+	char *cross; /* CROSS_COMPILE; empty for the host's plain tools */
+	char *cc;
+	char *compiler; /* its version, in its own words */
+	char *linker;
+	char *path;	   /* PATH for the build */
+	LabStrings *homes; /* folders outside of /usr that hold the tools */
+	char *id;
+} LabToolchain;
+
+LabToolchain *lab_toolchain_find(const LabEnv *env, const LabArch *arch, const char *compiler,
+				 GError **error);
+void lab_toolchain_free(LabToolchain *toolchain);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabToolchain, lab_toolchain_free)
+
+/* Adds the start of a bubblewrap command that sees the host's programs and nothing else. */
+void lab_sandbox_begin(LabStrings *argv);
+
+/* ---- What make says ---- */
+
+typedef struct {
+	LabStep *step;	       /* shows the progress; lent */
+	json_object *warnings; /* by target, kept up to date if not NULL; lent */
+	const char *root;      /* the tree, as the build sees it */
+	GString *text;
+	int status;
+	gint64 targets; /* how many were made */
+	char *target;	/* the one that is speaking */
+	gboolean for_host;
+	char *diagnostic; /* the first sign that the source is at fault */
+	char *host_fault; /* the first sign that the host is */
+	char *missing;	  /* the shell's last complaint about a program */
+	GRegex *heading, *located, *complaint, *fault;
+} LabBuildLog;
+
+LabBuildLog *lab_build_log_new(LabStep *step, json_object *warnings);
+void lab_build_log_free(LabBuildLog *log);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabBuildLog, lab_build_log_free)
+
+void lab_build_log_line(const char *line, void *log);
+/* TRUE if the command worked or the source is to blame; otherwise LAB_ERROR_FAILED. */
+gboolean lab_build_log_judge(const LabBuildLog *log, GError **error);
+/* Writes dir/log, and marks `build` as failed if the command did. */
+gboolean lab_build_log_save(const LabBuildLog *log, const char *dir, LabBuild *build,
+			    GError **error);
+/* `path` as the compiler prints it, made relative to the tree or its object folder. */
+char *lab_build_path(const char *root, const char *path);
+
+/* ---- Workspaces ---- */
+
+/* What a build needs to know. All is lent. */
+typedef struct {
+	const LabEnv *env;
+	const LabKernelRequest *request;
+	LabTree *tree;
+	const LabToolchain *toolchain;
+} LabJob;
+
+/*
+ * A copy of a source tree that persists, with the object folders that were built from it:
+ *
+ *   tree/      the source        listing    what tree/ holds, written before it changes
+ *   objects/   see objects.c     history    paths that make cannot reason about
+ *   scratch/   for one command   used       touched after each build
+ */
+typedef struct {
+	const LabJob *job;
+	char *dir;
+	char *source;
+	char *donor; /* the workspace that this is a throwaway copy of, or NULL */
+	gboolean confined;
+	const char *root; /* the source, as the build sees it */
+	LabListing *history;
+	int lock;
+} LabWorkspace;
+
+#define LAB_HISTORY_REMOVED "removed" /* a source file that an object may be left of */
+#define LAB_HISTORY_SHADOW "shadow"   /* a header that was added in front of another */
+
+/* Locks the job's workspace and makes its source the job's tree. Take no cache lock after it. */
+LabWorkspace *lab_workspace_open(const LabJob *job, GError **error);
+void lab_workspace_close(LabWorkspace *workspace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabWorkspace, lab_workspace_close)
+
+/* An empty folder that lasts until the workspace is closed. */
+char *lab_workspace_scratch(const LabWorkspace *workspace, GError **error);
+/* Replaces the files that differ from the job's tree. A `fresh` workspace has no objects. */
+gboolean lab_workspace_sync(LabWorkspace *workspace, gboolean fresh, GError **error);
+
+typedef struct {
+	const char *objects; /* the folder that the command finds at LAB_OBJECTS */
+	const char *sysroot; /* a folder that it may read, or NULL */
+	LabBuildLog *log;
+} LabRun;
+
+/* Runs `argv` at the top of the tree. It fails only if the source is not to blame. */
+gboolean lab_workspace_run(const LabWorkspace *workspace, const LabRun *run,
+			   const char *const *argv, GError **error);
+/* The same for Kbuild. `line_numbers` adds the debug information that names lines. */
+gboolean lab_workspace_make(const LabWorkspace *workspace, const LabRun *run, gboolean line_numbers,
+			    const char *const *arguments, GError **error);
+
+/* ---- Object folders ---- */
+
+typedef struct {
+	char *dir;
+	char *objects; /* Kbuild's output, with the .config in place */
+	json_object *state;
+	json_object *warnings; /* a part of `state` */
+} LabObjects;
+
+/*
+ * The folder in which `config` is cheapest to build, marked as in use. `request` stands for the
+ * options that were asked for. Unless lab_objects_commit() follows, all that is written to it
+ * from now on is thrown away by its next user.
+ */
+LabObjects *lab_objects_begin(const LabWorkspace *workspace, const char *config,
+			      const char *request, GError **error);
+gboolean lab_objects_commit(const LabWorkspace *workspace, LabObjects *objects, GError **error);
+void lab_objects_free(LabObjects *objects);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabObjects, lab_objects_free)
+
+/*
+ * Writes to `file` what the kernel and its `modules` (.ko paths) were made from, and adds their
+ * warnings to `build`.
+ */
+gboolean lab_objects_survey(const LabWorkspace *workspace, const LabObjects *objects,
+			    const LabStrings *modules, const char *file, LabBuild *build,
+			    GError **error);
+
+/* ---- The two steps of a build ---- */
+
+/* Sets build->config, or else its status. Sets *request to a hash of the options asked for. */
+gboolean lab_job_configure(const LabJob *job, LabBuild *build, char **request, GError **error);
+/* Builds that configuration, unless the cache has it. */
+gboolean lab_job_compile(const LabJob *job, const char *request, LabBuild *build, GError **error);

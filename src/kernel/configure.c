@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From the options asked for to a final .config, which is cached by the files that shape it. */
+#include "build.h"
+#include "entry.h"
+#include "options.h"
+
+#define CONFIG_LIMIT (16 * LAB_MIB)
+#define WANTED "wanted.config"
+
+typedef struct {
+	const LabJob *job;
+	const char *wanted;
+} Configuring;
+
+/* tinyconfig switches off some of what it was given, so the options are laid over it again. */
+static gboolean run_kconfig(const Configuring *configuring, const LabWorkspace *workspace,
+			    const LabRun *run, GError **error)
+{
+	g_autofree char *seed = g_build_filename(run->objects, WANTED, NULL);
+	g_autofree char *config = g_build_filename(run->objects, ".config", NULL);
+	g_autofree char *use_seed =
+		g_strdup_printf("KCONFIG_ALLCONFIG=%s/" LAB_OBJECTS "/" WANTED, workspace->root);
+	g_autofree char *tiny = NULL;
+
+	if (!lab_options_base(configuring->job->request)) {
+		if (!lab_file_write(seed, configuring->wanted, -1, error) ||
+		    !lab_workspace_make(workspace, run, FALSE, LAB_ARGV(use_seed, "tinyconfig"),
+					error))
+			return FALSE;
+		if (run->log->status)
+			return TRUE;
+		g_autofree char *made = lab_path_plain(run->objects, ".config", error);
+
+		if (!made || !(tiny = lab_file_read(made, CONFIG_LIMIT, NULL, error)))
+			return FALSE;
+	}
+	g_autofree char *joined = g_strconcat(tiny ?: "", configuring->wanted, NULL);
+
+	return lab_file_write(config, joined, -1, error) &&
+	       lab_workspace_make(workspace, run, FALSE, LAB_ARGV("olddefconfig"), error);
+}
+
+static gboolean fill_config(const char *dir, void *data, GError **error)
+{
+	const Configuring *configuring = data;
+	const LabJob *job = configuring->job;
+	g_autoptr(LabWorkspace) workspace = lab_workspace_open(job, error);
+	g_autofree char *scratch = workspace ? lab_workspace_scratch(workspace, error) : NULL;
+	g_autoptr(LabLease) lease = scratch ? lab_lease_take(job->env, 1, 0, error) : NULL;
+
+	if (!lease)
+		return FALSE;
+	LAB_STEP(job->env, "Configuring %s", job->request->side->name);
+	g_autoptr(LabBuildLog) log = lab_build_log_new(NULL, NULL);
+	g_autoptr(LabBuild) build = lab_build_new();
+	g_autofree char *config = g_build_filename(dir, "config", NULL);
+
+	if (!run_kconfig(configuring, workspace, &(LabRun){ .objects = scratch, .log = log },
+			 error) ||
+	    !lab_build_log_save(log, dir, build, error))
+		return FALSE;
+	if (!log->status) {
+		g_autofree char *made = lab_path_plain(scratch, ".config", error);
+
+		if (!made || !lab_file_copy(made, config, error))
+			return FALSE;
+	}
+	return lab_build_store(build, dir, error);
+}
+
+gboolean lab_job_configure(const LabJob *job, LabBuild *build, char **request, GError **error)
+{
+	g_autoptr(LabStrings) lines = lab_options_wanted(job->request, build->notices, error);
+
+	if (!lines)
+		return FALSE;
+	g_autofree char *wanted = lab_options_text(lines);
+	g_autoptr(LabKey) key = lab_key_new("config 1");
+
+	lab_key_add(key, lab_options_base(job->request) ? "base" : "profile", wanted);
+	*request = lab_key_text(key);
+	lab_key_add(key, "files", job->tree->kconfig_id);
+	lab_key_add(key, "toolchain", job->toolchain->id);
+	g_autofree char *name = lab_key_text(key);
+	g_autofree char *dir = lab_cache_find(job->env, "configs", name);
+	const char *kind = job->request->side->untrusted ? "untrusted-configs" : "configs";
+
+	if (!dir)
+		dir = lab_cache_get(job->env, kind, name, fill_config,
+				    &(Configuring){ job, wanted }, error);
+	return dir && lab_build_load(build, dir, error) &&
+	       (build->status != LAB_BUILD_OK ||
+		lab_options_verify(job->request, build->config, build->dropped, error));
+}

@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Picks modules from a folder. A package has no modules.dep, so each module is asked itself. */
+#include "source.h"
+
+#include "lab/fetch.h"
+
+#define LIST_LIMIT (16 * LAB_MIB)
+#define BUILT_IN ""
+
+typedef struct {
+	const char *folder;
+	const LabStrings *wanted;
+	const LabStrings *optional;
+	/* While the entry is filled: */
+	const char *dir;
+	LabListing *known; /* name to path, or to BUILT_IN once there is nothing left to do */
+	GString *order;
+} Picking;
+
+/* vfio_pci, of vfio-pci or of kernel/drivers/vfio/pci/vfio-pci.ko.xz. */
+static char *module_name(const char *path)
+{
+	char *name = g_path_get_basename(path);
+
+	name[strcspn(name, ".")] = '\0';
+	return g_strdelimit(name, "-", '_');
+}
+
+static gboolean index_modules(Picking *picking, GError **error)
+{
+	g_autoptr(LabStrings) paths = lab_path_walk(picking->folder, error);
+	g_autofree char *list = lab_path_plain(picking->folder, "modules.builtin", NULL);
+	g_autofree char *text = list ? lab_file_read(list, LIST_LIMIT, NULL, NULL) : NULL;
+	g_auto(GStrv) built_in = g_strsplit(text ?: "", "\n", -1);
+
+	if (!paths)
+		return FALSE;
+	LAB_EACH (const char, path, paths)
+		if (g_str_has_suffix(path, ".ko") || strstr(path, ".ko."))
+			g_hash_table_insert(picking->known, module_name(path), g_strdup(path));
+	for (char **path = built_in; *path; path++)
+		if (**path)
+			g_hash_table_insert(picking->known, module_name(*path), g_strdup(BUILT_IN));
+	return TRUE;
+}
+
+static gboolean pick(Picking *picking, const char *spelling, gboolean optional, GError **error);
+
+/* Picks what must be loaded before the module, or with `after` what should follow it. */
+static gboolean pick_related(Picking *picking, const LabElf *elf, gboolean after, GError **error)
+{
+	LAB_EACH (const char, field, elf->modinfo) {
+		gboolean soft = g_str_has_prefix(field, "softdep="), follows = FALSE;
+
+		if (!soft && !g_str_has_prefix(field, "depends="))
+			continue;
+		g_auto(GStrv) words = g_strsplit_set(strchr(field, '=') + 1, ", ", -1);
+
+		for (char **word = words; *word; word++) {
+			if (g_str_has_suffix(*word, ":"))
+				follows = g_str_equal(*word, "post:");
+			else if (**word && follows == after && !pick(picking, *word, soft, error))
+				return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+static gboolean pick(Picking *picking, const char *spelling, gboolean optional, GError **error)
+{
+	g_autofree char *name = module_name(spelling);
+	g_autofree char *path = g_strdup(g_hash_table_lookup(picking->known, name));
+
+	if (!path)
+		return optional ||
+		       lab_fail(error, LAB_ERROR_INPUT,
+				"the kernel has no module %s, built in or not", spelling);
+	if (g_str_equal(path, BUILT_IN))
+		return TRUE;
+	lab_listing_set(picking->known, name, BUILT_IN);
+	g_autofree char *from = lab_path_plain(picking->folder, path, error);
+	g_autofree char *to = g_strdup_printf("%s/%s.ko", picking->dir, name);
+
+	if (!from || !lab_fetch_decompress(from, to, error))
+		return FALSE;
+	g_autoptr(LabElf) elf = lab_elf_read(to);
+
+	if (!elf)
+		return lab_fail(error, LAB_ERROR_INPUT, "%s is not a module", from);
+	if (!pick_related(picking, elf, FALSE, error))
+		return FALSE;
+	g_string_append_printf(picking->order, "%s.ko\n", name);
+	return pick_related(picking, elf, TRUE, error);
+}
+
+static gboolean fill_modules(const char *dir, void *data, GError **error)
+{
+	Picking *picking = data;
+	g_autoptr(LabListing) known = picking->known = lab_listing_new();
+	g_autoptr(GString) order = picking->order = g_string_new(NULL);
+	g_autofree char *list = g_build_filename(dir, "order", NULL);
+
+	picking->dir = dir;
+	if (!index_modules(picking, error))
+		return FALSE;
+	LAB_EACH (const char, name, picking->optional)
+		if (!pick(picking, name, TRUE, error))
+			return FALSE;
+	LAB_EACH (const char, name, picking->wanted)
+		if (!pick(picking, name, FALSE, error))
+			return FALSE;
+	return lab_file_write(list, order->str, -1, error);
+}
+
+gboolean lab_modules_resolve(const LabEnv *env, const char *folder, const char *id,
+			     const LabStrings *wanted, const LabStrings *optional, LabBuild *build,
+			     GError **error)
+{
+	g_autoptr(LabKey) key = lab_key_new("modules 1");
+	Picking picking = { .folder = folder, .wanted = wanted, .optional = optional };
+
+	lab_key_add(key, "kernel", id);
+	lab_key_add_list(key, "wanted", wanted);
+	lab_key_add_list(key, "optional", optional);
+	g_autofree char *name = lab_key_text(key);
+	g_autofree char *dir = lab_cache_get(env, "modules", name, fill_modules, &picking, error);
+	g_autofree char *list = dir ? g_build_filename(dir, "order", NULL) : NULL;
+	g_autofree char *order = list ? lab_file_read(list, LIST_LIMIT, NULL, error) : NULL;
+	g_auto(GStrv) files = g_strsplit(order ?: "", "\n", -1);
+
+	for (char **file = files; *file && **file; file++)
+		lab_strings_addf(build->modules, "%s/%s", dir, *file);
+	return order != NULL;
+}
+
+gboolean lab_modules_hold(const LabBuild *build, const char *name)
+{
+	g_autofree char *wanted = module_name(name);
+
+	LAB_EACH (const char, file, build->modules) {
+		g_autofree char *held = module_name(file);
+
+		if (g_str_equal(held, wanted))
+			return TRUE;
+	}
+	return FALSE;
+}

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Runs a build's commands, under bubblewrap where the workspace is confined. */
+#include "build.h"
+
+#include <sys/stat.h>
+
+#define BUILD_TIMEOUT (24 * 3600.0)
+#define CCACHE_MOUNT "/ccache"
+
+void lab_sandbox_begin(LabStrings *argv)
+{
+	const char *const *programs = LAB_ARGV("/bin", "/sbin", "/lib", "/lib32", "/lib64");
+	/* The rest of /etc can hold secrets, which a build started by root could read. */
+	const char *const *settings = LAB_ARGV("/etc/alternatives", "/etc/ld.so.cache",
+					       "/etc/ld.so.conf", "/etc/ld.so.conf.d");
+
+	lab_strings_add(argv, "bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL",
+			"--ro-bind", "/usr", "/usr", "--dev", "/dev", "--proc", "/proc", "--tmpfs",
+			"/tmp", NULL);
+	for (; *programs; programs++) {
+		g_autofree char *target = g_file_read_link(*programs, NULL);
+
+		lab_strings_add(argv, target ? "--symlink" : "--ro-bind-try", target ?: *programs,
+				*programs, NULL);
+	}
+	for (; *settings; settings++)
+		lab_strings_add(argv, "--ro-bind-try", *settings, *settings, NULL);
+}
+
+gboolean lab_kernel_sandbox_works(const LabEnv *env, GError **error)
+{
+	g_autoptr(LabStrings) argv = lab_strings_new();
+
+	lab_sandbox_begin(argv);
+	lab_strings_add(argv, "/bin/sh", "-c", ":", NULL);
+	return lab_command_check(
+		env, &(LabCommand){ .argv = lab_strings_argv(argv), .timeout = 60 }, error);
+}
+
+static gboolean uses_ccache(const LabEnv *env)
+{
+	return env->ccache && g_file_test("/usr/bin/ccache", G_FILE_TEST_IS_EXECUTABLE);
+}
+
+static void confine(const LabWorkspace *workspace, const LabRun *run, const char *ccache,
+		    LabStrings *argv)
+{
+	lab_sandbox_begin(argv);
+	LAB_EACH (const char, home, workspace->job->toolchain->homes)
+		lab_strings_add(argv, "--ro-bind", home, home, NULL);
+	if (run->sysroot)
+		lab_strings_add(argv, "--ro-bind", run->sysroot, "/sysroot", NULL);
+	if (ccache)
+		lab_strings_add(argv, workspace->donor ? "--ro-bind" : "--bind", ccache,
+				CCACHE_MOUNT, NULL);
+	lab_strings_add(argv, "--ro-bind", workspace->source, LAB_KERNEL_ROOT, "--bind",
+			run->objects, LAB_KERNEL_ROOT "/" LAB_OBJECTS, "--chdir", LAB_KERNEL_ROOT,
+			NULL);
+}
+
+/* ccache checks only the headers that a file read last time, so it cannot see one put in front. */
+static char *ccache_namespace(const LabWorkspace *workspace)
+{
+	g_autoptr(LabStrings) paths = lab_listing_paths(workspace->history);
+	g_autoptr(LabKey) key = lab_key_new("shadows 1");
+	gboolean any = FALSE;
+
+	LAB_EACH (const char, path, paths) {
+		if (g_str_equal(g_hash_table_lookup(workspace->history, path),
+				LAB_HISTORY_SHADOW) &&
+		    g_hash_table_contains(workspace->job->tree->files, path)) {
+			lab_key_add(key, "shadow", path);
+			any = TRUE;
+		}
+	}
+	return any ? lab_key_text(key) : NULL;
+}
+
+static LabStrings *environment(const LabWorkspace *workspace, const char *ccache)
+{
+	LabStrings *variables = lab_strings_new();
+
+	lab_strings_addf(variables, "PATH=%s", workspace->job->toolchain->path);
+	lab_strings_add(variables, "LC_ALL=C", "TZ=UTC", NULL);
+	if (!ccache)
+		return variables;
+	g_autofree char *namespace = ccache_namespace(workspace);
+
+	lab_strings_addf(variables, "CCACHE_DIR=%s", workspace->confined ? CCACHE_MOUNT : ccache);
+	lab_strings_add(variables, "CCACHE_DEPEND=1", "CCACHE_NOHASHDIR=1", NULL);
+	if (namespace)
+		lab_strings_addf(variables, "CCACHE_NAMESPACE=%s", namespace);
+	if (workspace->donor)
+		lab_strings_add(variables, "CCACHE_READONLY=1", "CCACHE_NOSTATS=1",
+				"CCACHE_TEMPDIR=/tmp", NULL);
+	return variables;
+}
+
+static gboolean move(const char *from, const char *to, GError **error)
+{
+	return rename(from, to) == 0 || lab_fail_errno(error, "cannot rename %s", from);
+}
+
+gboolean lab_workspace_run(const LabWorkspace *workspace, const LabRun *run,
+			   const char *const *argv, GError **error)
+{
+	const LabEnv *env = workspace->job->env;
+	g_autofree char *ccache =
+		uses_ccache(env) ? g_build_filename(env->cache_dir, "ccache", NULL) : NULL;
+	g_autofree char *place = g_build_filename(workspace->source, LAB_OBJECTS, NULL);
+	g_autoptr(LabStrings) variables = environment(workspace, ccache);
+	g_autoptr(LabStrings) words = lab_strings_new();
+
+	if ((ccache && !lab_dir_make(ccache, error)) || !lab_dir_make(place, error))
+		return FALSE;
+	if (workspace->confined)
+		confine(workspace, run, ccache, words);
+	else if (!move(run->objects, place, error))
+		return FALSE;
+	/* One stream, so that a warning follows the line that names its target. */
+	lab_strings_add(words, "/bin/sh", "-c", "exec nice \"$@\" 2>&1", "sh", NULL);
+	for (; *argv; argv++)
+		lab_strings_add(words, *argv, NULL);
+	LabCommand command = {
+		.argv = lab_strings_argv(words),
+		.cwd = workspace->source,
+		.env = lab_strings_argv(variables),
+		.clean_env = TRUE,
+		/* Unconfined compilers outlive a killed labctl, and must keep the next one out. */
+		.fds = &workspace->lock,
+		.n_fds = !workspace->confined,
+		.timeout = BUILD_TIMEOUT,
+		.on_line = lab_build_log_line,
+		.data = run->log,
+	};
+
+	run->log->root = workspace->root;
+	g_autoptr(LabCommandResult) result = lab_command_run(env, &command, error);
+
+	if (!workspace->confined && !move(place, run->objects, result ? error : NULL))
+		return FALSE;
+	if (!result)
+		return FALSE;
+	if (result->status && result->err->len)
+		return lab_fail(error, LAB_ERROR_FAILED, "the build could not start: %.1000s",
+				g_strstrip(result->err->str));
+	run->log->status = result->status;
+	return lab_build_log_judge(run->log, error);
+}
+
+gboolean lab_workspace_make(const LabWorkspace *workspace, const LabRun *run, gboolean line_numbers,
+			    const char *const *arguments, GError **error)
+{
+	const LabJob *job = workspace->job;
+	const char *ccache = uses_ccache(job->env) ? "ccache " : "";
+	g_autoptr(LabStrings) argv = lab_strings_new();
+	g_autofree char *map =
+		g_strdup_printf("-fdebug-prefix-map=%s=" LAB_KERNEL_ROOT, workspace->root);
+
+	lab_strings_add(argv, "make", "--output-sync=target", "O=" LAB_OBJECTS, NULL);
+	lab_strings_addf(argv, "-j%d", (int)job->env->jobs);
+	lab_strings_addf(argv, "ARCH=%s", job->request->arch->kbuild);
+	lab_strings_addf(argv, "CROSS_COMPILE=%s", job->toolchain->cross);
+	lab_strings_addf(argv, "CC=%s%s", ccache, job->toolchain->cc);
+	lab_strings_addf(argv, "HOSTCC=%sgcc", ccache);
+	lab_strings_addf(argv, "KCFLAGS=%s%s", line_numbers ? "-g1 " : "", map);
+	lab_strings_addf(argv, "KAFLAGS=%s", map);
+	lab_strings_add(argv, "KBUILD_BUILD_TIMESTAMP=Thu Jan  1 00:00:00 UTC 1970",
+			"KBUILD_BUILD_USER=labctl", "KBUILD_BUILD_HOST=labctl",
+			"KBUILD_BUILD_VERSION=1", "LOCALVERSION=", NULL);
+	for (; *arguments; arguments++)
+		lab_strings_add(argv, *arguments, NULL);
+	return lab_workspace_run(workspace, run, lab_strings_argv(argv), error);
+}

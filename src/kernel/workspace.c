@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds, locks and, for untrusted patches, copies the workspace of a job. */
+#include "build.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define WORKSPACES_KEPT 12
+#define MAKEFILE_LIMIT (16 * LAB_MIB)
+
+/* Kbuild cannot work under a path with blanks, colons or the shell's special characters. */
+static char *find_parent(const LabEnv *env, gboolean confined, GError **error)
+{
+	g_autofree char *usual = g_build_filename(env->cache_dir, "workspaces", NULL);
+	const char *harmless = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-+";
+	struct stat status;
+
+	if (!lab_dir_make(usual, error))
+		return NULL;
+	g_autofree char *real = realpath(usual, NULL) ?: g_strdup(usual);
+
+	if (confined || !real[strspn(real, harmless)])
+		return g_steal_pointer(&real);
+	g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, real, -1);
+	g_autofree char *other = g_strdup_printf("%s/labctl-workspaces-%d-%.12s", g_get_tmp_dir(),
+						 (int)geteuid(), sum);
+
+	mkdir(other, 0700);
+	if (lstat(other, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+	    !(status.st_mode & 077))
+		return realpath(other, NULL);
+	lab_fail(error, LAB_ERROR_FAILED,
+		 "Kbuild cannot work in %s, and %s is not a private folder; choose a cache folder "
+		 "with a plainer name",
+		 real, other);
+	return NULL;
+}
+
+static guint makefile_number(const char *text, const char *name)
+{
+	g_autofree char *pattern = g_strdup_printf("^%s *= *([0-9]{1,4})", name);
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	g_autofree char *digits =
+		g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+
+	return digits ? (guint)g_ascii_strtoull(digits, NULL, 10) : 0;
+}
+
+/* Trees of one series, such as 6.12, are alike enough to share objects. */
+static char *workspace_name(const LabJob *job, const char *parent, gboolean confined,
+			    GError **error)
+{
+	g_autoptr(LabStrings) paths = lab_strings_new();
+	g_autofree char *peek = g_build_filename(parent, ".peek-XXXXXX", NULL);
+	LabListing *files = lab_tree_files(job->tree, error);
+
+	if (!files)
+		return NULL;
+	const char *entry = g_hash_table_lookup(files, "Makefile");
+
+	if (!entry || *entry == 'l') {
+		lab_fail(error, LAB_ERROR_INPUT, "the tree has no Makefile");
+		return NULL;
+	}
+	if (!g_mkdtemp(peek)) {
+		lab_fail_errno(error, "cannot write to %s", parent);
+		return NULL;
+	}
+	lab_strings_add(paths, "Makefile", NULL);
+	g_autofree char *file = g_build_filename(peek, "Makefile", NULL);
+	g_autofree char *text = lab_tree_extract(job->env, job->tree, paths, peek, FALSE, error) ?
+					lab_file_read(file, MAKEFILE_LIMIT, NULL, error) :
+					NULL;
+
+	lab_remove(peek, NULL);
+	if (!text)
+		return NULL;
+	return g_strdup_printf("%s-%u.%u%s", job->request->arch->name,
+			       makefile_number(text, "VERSION"),
+			       makefile_number(text, "PATCHLEVEL"), confined ? "" : "-unconfined");
+}
+
+static gboolean holds(const char *dir, const char *name, struct stat *status)
+{
+	g_autofree char *path = g_build_filename(dir, name, NULL);
+
+	return lstat(path, status) == 0;
+}
+
+static gboolean remove_part(const char *dir, const char *name, GError **error)
+{
+	g_autofree char *path = g_build_filename(dir, name, NULL);
+
+	return lab_remove(path, error);
+}
+
+/* The listing goes first: without it, whatever is left counts for nothing. */
+static gboolean discard(const char *dir, GError **error)
+{
+	return remove_part(dir, "listing", error) && lab_remove(dir, error);
+}
+
+/* Makes room for one more by removing the one synced longest ago, unless it is in use. */
+static void evict(const char *parent)
+{
+	g_autoptr(LabStrings) names = lab_dir_list(parent, NULL) ?: lab_strings_new();
+	g_autofree char *oldest = NULL;
+	time_t oldest_time = 0;
+	int count = 0;
+
+	LAB_EACH (const char, name, names) {
+		g_autofree char *dir = g_build_filename(parent, name, NULL);
+		struct stat status;
+
+		if (!holds(dir, "listing", &status) || g_str_has_suffix(name, ".copy"))
+			continue;
+		if (!count++ || status.st_mtime < oldest_time) {
+			lab_text_set(&oldest, dir);
+			oldest_time = status.st_mtime;
+		}
+	}
+	if (count < WORKSPACES_KEPT)
+		return;
+	g_autofree char *lock_file = g_strconcat(oldest, ".lock", NULL);
+	g_auto(LabFd) lock = open(lock_file, O_RDONLY | O_CLOEXEC);
+
+	if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
+		discard(oldest, NULL);
+}
+
+/* Clears away what an interrupted build left, and all of it if its times cannot be trusted. */
+static gboolean tidy(const char *dir, GError **error)
+{
+	struct stat status;
+
+	if (!holds(dir, "listing", &status) ||
+	    (holds(dir, "used", &status) &&
+	     status.st_mtime * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000 > g_get_real_time()))
+		return discard(dir, error);
+	return remove_part(dir, "scratch", error) && remove_part(dir, "tree/" LAB_OBJECTS, error);
+}
+
+/* Hard links are safe, since the sandbox shows them read-only and a sync replaces them. */
+static gboolean copy_source(const LabWorkspace *workspace, GError **error)
+{
+	const char *how = workspace->confined ? "-al" : "-a";
+	LabCommand copy = {
+		.argv = LAB_ARGV("cp", how, "tree", "history", "listing", workspace->dir),
+		.cwd = workspace->donor,
+	};
+
+	return lab_dir_make(workspace->dir, error) &&
+	       lab_command_check(workspace->job->env, &copy, error);
+}
+
+static gboolean prepare(LabWorkspace *workspace, const char *parent, const char *dir,
+			GError **error)
+{
+	g_autofree char *copy = g_strconcat(dir, ".copy", NULL);
+	gboolean untrusted = workspace->job->request->side->untrusted;
+	struct stat status;
+
+	workspace->dir = g_strdup(untrusted ? copy : dir);
+	workspace->donor = untrusted ? g_strdup(dir) : NULL;
+	workspace->source = g_build_filename(workspace->dir, "tree", NULL);
+	workspace->root = workspace->confined ? LAB_KERNEL_ROOT : workspace->source;
+	if (!lab_remove(copy, error) || !tidy(dir, error))
+		return FALSE;
+	gboolean fresh = !holds(dir, "listing", &status);
+
+	if (fresh && !untrusted)
+		evict(parent);
+	if (!fresh && untrusted && !copy_source(workspace, error))
+		return FALSE;
+	return lab_workspace_sync(workspace, fresh, error);
+}
+
+LabWorkspace *lab_workspace_open(const LabJob *job, GError **error)
+{
+	g_autoptr(LabWorkspace) workspace = g_new0(LabWorkspace, 1);
+	g_autoptr(GError) cause = NULL;
+
+	workspace->job = job;
+	workspace->lock = -1;
+	workspace->confined = job->env->sandbox && lab_kernel_sandbox_works(job->env, &cause);
+	if (cause && job->request->side->untrusted) {
+		g_propagate_error(error, g_steal_pointer(&cause));
+		return NULL;
+	}
+	g_autofree char *parent = find_parent(job->env, workspace->confined, error);
+	g_autofree char *name =
+		parent ? workspace_name(job, parent, workspace->confined, error) : NULL;
+
+	if (!name)
+		return NULL;
+	g_autofree char *dir = g_build_filename(parent, name, NULL);
+	g_autofree char *lock_file = g_strconcat(dir, ".lock", NULL);
+
+	workspace->lock =
+		lab_lock(job->env, lock_file, "another build of this kernel series", error);
+	if (workspace->lock < 0)
+		return NULL;
+	LAB_STEP(job->env, "Preparing the source of %s", job->request->side->name);
+
+	return prepare(workspace, parent, dir, error) ? g_steal_pointer(&workspace) : NULL;
+}
+
+char *lab_workspace_scratch(const LabWorkspace *workspace, GError **error)
+{
+	g_autofree char *dir = g_build_filename(workspace->dir, "scratch", NULL);
+
+	return lab_remove(dir, error) && lab_dir_make(dir, error) ? g_steal_pointer(&dir) : NULL;
+}
+
+void lab_workspace_close(LabWorkspace *workspace)
+{
+	if (workspace->donor)
+		lab_remove(workspace->dir, NULL);
+	else if (workspace->dir)
+		remove_part(workspace->dir, "scratch", NULL);
+	lab_fd_close(workspace->lock);
+	g_clear_pointer(&workspace->history, g_hash_table_unref);
+	g_free(workspace->dir);
+	g_free(workspace->source);
+	g_free(workspace->donor);
+	g_free(workspace);
+}
