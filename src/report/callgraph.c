@@ -159,9 +159,8 @@ static void add_functions(json_object *functions, const Graph *graph)
 }
 
 /* Only trials that did what the case expects: one that crashed halfway would look cheap. */
-static gboolean read_side(const Pairing *pairing, const LabCase *spec, int role,
-			  const GPtrArray *observations, json_object *side, Graph *graph,
-			  GError **error)
+static gboolean read_side(const Pairing *pairing, int role, const GPtrArray *observations,
+			  json_object *side, Graph *graph, GError **error)
 {
 	json_object *trials = report_add_array(side, "trials");
 
@@ -169,8 +168,8 @@ static gboolean read_side(const Pairing *pairing, const LabCase *spec, int role,
 		g_autofree char *path =
 			lab_evidence_path(pairing->evidence, seen->trial->id, LAB_FILE_STACKS);
 
-		if (seen->trial->mode == LAB_MODE_CALLGRAPH &&
-		    seen->outcome == spec->expect->outcome && g_file_test(path, G_FILE_TEST_EXISTS))
+		if (seen->trial->mode == LAB_MODE_CALLGRAPH && seen->good &&
+		    g_file_test(path, G_FILE_TEST_EXISTS))
 			json_object_array_add(trials, lab_json_text(seen->trial->id));
 	}
 	g_autoptr(GHashTable) stacks = report_stacks_read(pairing->evidence, trials, error);
@@ -205,7 +204,7 @@ gboolean report_add_callgraph(const Pairing *pairing, const LabCase *spec,
 
 	lab_json_set(entry, "callgraph", NULL);
 	for (int role = BASELINE; role <= PATCHED; role++)
-		if (!read_side(pairing, spec, role, observations[role],
+		if (!read_side(pairing, role, observations[role],
 			       report_add_object(callgraph, report_roles[role]), &graph, error))
 			return FALSE;
 	if (!graph.stacks)

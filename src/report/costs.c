@@ -112,12 +112,13 @@ void report_write_functions(Page *page, int indent, json_object *result, json_ob
 
 	if (!FLAG(callgraph, "compared"))
 		return;
+	gboolean moved = LENGTH(callgraph, "functions") > 0;
+
 	report_wrap(page, indent, 2, TONE_PLAIN,
-		    report_say(pool, "%s, sampled on the %s%s",
-			       LENGTH(callgraph, "functions") ? "Functions whose own cost moved" :
-								"No function's cost moved",
-			       report_clock(pool, callgraph),
-			       LENGTH(callgraph, "functions") ? ":" : "."));
+		    report_say(pool, "%s in %s, sampled on the %s%s",
+			       moved ? "Cost that moved" : "No function's cost moved",
+			       report_side_name(result, PATCHED), report_clock(pool, callgraph),
+			       moved ? ":" : "."));
 	Table *table = report_table(page, indent + 2);
 
 	for (guint i = 0; i < MIN(LENGTH(callgraph, "functions"), SHOWN_FUNCTIONS); i++) {
@@ -126,9 +127,8 @@ void report_write_functions(Page *page, int indent, json_object *result, json_ob
 		if (!i) {
 			report_row(table);
 			report_cell(table, TONE_FAINT, "function");
-			report_figure(table, TONE_FAINT, report_side_name(result, BASELINE));
-			report_figure(table, TONE_FAINT,
-				      report_say(pool, "in %s", report_side_name(result, PATCHED)));
+			report_figure(table, TONE_FAINT, "own, before");
+			report_figure(table, TONE_FAINT, "own change");
 			report_figure(table, TONE_FAINT, "with callees");
 		}
 		report_row(table);

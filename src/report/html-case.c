@@ -156,15 +156,14 @@ static void write_setting(Markup *html, json_object *entry)
 void report_html_case(Markup *html, json_object *result, json_object *entry)
 {
 	const char *claim = report_claim(html->pool, entry);
-	const char *missed = report_missed(html->pool, entry);
+	const char *missed = report_missed(html->pool, NUMBER(entry, "missed_rate"));
 
 	report_put(html, "<h3>%s <span class=\"badge %s\">%s</span></h3>\n<p>%s %s</p>\n",
 		   TEXT(entry, "label"), report_tone_class(report_case_tone(entry)),
 		   report_case_verdict(html->pool, entry),
-		   report_sentence(html->pool, TEXT(entry, "reason"), FALSE), claim ?: "");
+		   report_sentence(html->pool, TEXT(entry, "reason")), claim ?: "");
 	if (missed)
-		report_put(html, "<p class=\"faint\">%s</p>\n",
-			   report_sentence(html->pool, missed, TRUE));
+		report_put(html, "<p class=\"faint\">%s</p>\n", missed);
 	write_sides(html, result, entry);
 	write_subtests(html, result, entry, TRUE);
 	write_subtests(html, result, entry, FALSE);

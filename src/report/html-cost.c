@@ -70,7 +70,7 @@ static void write_functions(Markup *html, json_object *result, json_object *call
 		return;
 	report_put(html,
 		   "<div class=\"scroll\"><table class=\"figures\">\n<tr><th>function</th>"
-		   "<th>own cost moved</th><th>with callees</th><th>%s</th><th>%s</th></tr>\n",
+		   "<th>own change</th><th>with callees</th><th>own, %s</th><th>own, %s</th></tr>\n",
 		   report_side_name(result, BASELINE), report_side_name(result, PATCHED));
 	for (guint i = 0; i < MIN(LENGTH(callgraph, "functions"), SHOWN_FUNCTIONS); i++) {
 		json_object *function = ITEM(callgraph, "functions", i);

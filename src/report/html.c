@@ -23,7 +23,7 @@ static void write_verdict(Markup *html, json_object *report)
 	report_put(html,
 		   "<header class=\"%s\">\n<h1>%s</h1>\n<p class=\"reason\">%s</p>\n</header>\n",
 		   report_tone_class(TEXT(report, "verdict")), TEXT(report, "verdict"),
-		   report_sentence(html->pool, TEXT(report, "reason"), FALSE));
+		   report_sentence(html->pool, TEXT(report, "reason")));
 	LAB_JSON_EACH (note, AT(report, "notes"))
 		lab_strings_add(notes, json_object_get_string(note), NULL);
 	LAB_JSON_EACH (result, AT(report, "results"))
@@ -58,6 +58,10 @@ static void write_cell(Markup *html, json_object *result, guint number, const ch
 		report_put(html, "<small>%s &rarr; %s</small>",
 			   report_outcomes(html->pool, AT(AT(entry, "baseline"), "outcomes")),
 			   report_outcomes(html->pool, AT(AT(entry, "patched"), "outcomes")));
+		LAB_JSON_EACH (metric, AT(entry, "metrics"))
+			if (FLAG(metric, "judged") && AT(metric, "change") && !IS(metric, "verdict", "unchanged"))
+				report_put(html, "<small>%s %s (%s)</small>", TEXT(metric, "name"),
+					   report_change(html->pool, NUMBER(metric, "change")), TEXT(metric, "clock"));
 	}
 	report_put(html, "</td>");
 }

@@ -3,6 +3,8 @@
 #include "formats.h"
 #include "page.h"
 
+#include <math.h>
+
 #define MAIL_WIDTH 72
 #define NAMED_CASES 6
 #define WORD_PIECE 56
@@ -33,13 +35,13 @@ static void write_opening(Page *page, json_object *report)
 				   "a guest of its own.",
 				   what, TEXT(report, "version")));
 	if (series)
-		paragraph(page, report_sentence(pool, report_base(pool, series), FALSE));
+		paragraph(page, report_sentence(pool, report_base(pool, series)));
 	for (guint i = 0; count > 1 && i < count; i++)
 		report_wrap(page, 2, 2, TONE_PLAIN,
 			    report_say(pool, "%u/%u %s", i + 1, count,
 				       json_object_get_string(ITEM(series, "subjects", i))));
 	paragraph(page, report_say(pool, "The verdict is \"%s\": %s", TEXT(report, "verdict"),
-				   report_sentence(pool, TEXT(report, "reason"), FALSE)));
+				   report_sentence(pool, TEXT(report, "reason"))));
 	report_gap(page);
 	report_write_notes(page, report);
 }
@@ -95,7 +97,7 @@ static void write_group(Page *page, const GPtrArray *results)
 typedef struct {
 	LabStrings *arches;
 	json_object *undecided; /* the names of the other cases */
-	json_object *weakest;	/* the case that could most easily have missed a bug */
+	double missed_rate;	/* the largest */
 	int cpus;
 	gboolean debug;
 	gboolean measured;
@@ -114,9 +116,7 @@ static void extend_reach(Reach *reach, json_object *result, json_object *entry)
 	reach->debug |= FLAG(result, "debug");
 	LAB_JSON_EACH (metric, AT(entry, "metrics"))
 		reach->measured |= FLAG(metric, "judged") && FLAG(metric, "compared");
-	if (AT(entry, "missed_rate") &&
-	    !(NUMBER(entry, "missed_rate") <= NUMBER(reach->weakest, "missed_rate")))
-		reach->weakest = entry;
+	reach->missed_rate = fmax(reach->missed_rate, NUMBER(entry, "missed_rate"));
 }
 
 static void write_limits(Page *page, json_object *report)
@@ -132,7 +132,7 @@ static void write_limits(Page *page, json_object *report)
 		LAB_JSON_EACH (caveat, AT(result, "caveats"))
 			lab_strings_add_unique(caveats, json_object_get_string(caveat));
 	}
-	const char *missed = report_missed(pool, reach.weakest);
+	const char *missed = report_missed(pool, reach.missed_rate);
 
 	paragraph(page, "What was not tested:");
 	report_gap(page);
@@ -154,7 +154,7 @@ static void write_limits(Page *page, json_object *report)
 	LAB_EACH (const char, caveat, caveats)
 		item(page, caveat);
 	if (missed)
-		item(page, report_say(pool, "Rare bugs: %s.", missed));
+		item(page, missed);
 }
 
 static const char *quote(Pool *pool, const char *word, glong from)

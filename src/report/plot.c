@@ -243,7 +243,7 @@ void report_plot_flames(Markup *html, json_object *callgraph, int role)
 	LAB_JSON_EACH (node, tree)
 		rows = MAX(rows, INT(node, "depth") + 1);
 	report_put(html,
-		   "<div class=\"scroll\"><svg class=\"flames\" height=\"%d\" role=\"img\" "
+		   "<svg class=\"flames\" height=\"%d\" role=\"img\" "
 		   "aria-label=\"Differential flame graph\">\n",
 		   rows * FLAME_ROW);
 	LAB_JSON_EACH (node, tree) {
@@ -253,5 +253,5 @@ void report_plot_flames(Markup *html, json_object *callgraph, int role)
 		next[depth + 1] = next[depth];
 		next[depth] += NUMBER(node, "percent");
 	}
-	report_put(html, "</svg></div>\n");
+	report_put(html, "</svg>\n");
 }

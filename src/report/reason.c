@@ -54,7 +54,7 @@ static const char *blame_case(Pool *pool, json_object *report, const Found *foun
 		name = report_say(pool, "%s (and %s)", name,
 				  report_count(pool, found->count - 1, "more case"));
 	if (report_claim_decides(found->entry))
-		return report_say(pool, "%s claims \"%s\", but %s", name,
+		return report_say(pool, "the case %s claims \"%s\", but %s", name,
 				  TEXT(found->entry, "claim"), TEXT(found->entry, "claim_reason"));
 	return report_say(pool, "in %s, %s", name, TEXT(found->entry, "reason"));
 }

@@ -164,8 +164,8 @@ static void write_differences(Page *page, int indent, json_object *result)
 	guint options = 0;
 
 	report_wrap(page, indent, 2, TONE_PLAIN,
-		    report_say(pool, "%s, %s differs from %s %s",
-			       FLAG(result, "matched") ? "Matched" : "Not matched",
+		    report_say(pool, "The kernels are %s; %s differs from %s %s",
+			       FLAG(result, "matched") ? "matched" : "not matched",
 			       report_side_name(result, PATCHED),
 			       report_side_name(result, BASELINE),
 			       LENGTH(result, "differences") ? "in:" : "in nothing."));

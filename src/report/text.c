@@ -3,6 +3,8 @@
 #include "formats.h"
 #include "page.h"
 
+#include <math.h>
+
 #define NARROWEST_PAGE 60
 #define WIDEST_PAGE 110
 #define NAMED_OPTIONS 5
@@ -11,6 +13,7 @@ static void write_setting(Page *page, const GPtrArray *results)
 {
 	json_object *first = results->pdata[0];
 	g_autoptr(LabStrings) lines = lab_strings_new();
+	double missed_rate = 0;
 
 	lab_strings_addf(lines, "Guests ran under %s", report_accelerator(page->pool, first));
 	LAB_EACH (json_object, result, results) {
@@ -23,7 +26,10 @@ static void write_setting(Page *page, const GPtrArray *results)
 					   report_list(page->pool, dropped, NAMED_OPTIONS)));
 		LAB_JSON_EACH (caveat, AT(result, "caveats"))
 			lab_strings_add_unique(lines, json_object_get_string(caveat));
+		LAB_JSON_EACH (entry, AT(result, "cases"))
+			missed_rate = fmax(missed_rate, NUMBER(entry, "missed_rate"));
 	}
+	lab_strings_add(lines, report_missed(page->pool, missed_rate), NULL);
 	LAB_EACH (const char, line, lines)
 		report_wrap(page, 2, 2, TONE_FAINT, line);
 }
@@ -73,7 +79,7 @@ char *report_as_text(const Rendering *rendering)
 	report_wrap(&page, 0, 2, report_tone(TEXT(report, "verdict")),
 		    report_say(page.pool, "%s: %s",
 			       report_keep(page.pool, g_ascii_strup(TEXT(report, "verdict"), -1)),
-			       report_sentence(page.pool, TEXT(report, "reason"), FALSE)));
+			       report_sentence(page.pool, TEXT(report, "reason"))));
 	if (AT(report, "tested_by") && AT(report, "series"))
 		report_line(&page, 0, TONE_PLAIN,
 			    report_say(page.pool, "Tested-by: %s", TEXT(report, "tested_by")));

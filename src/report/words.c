@@ -134,14 +134,12 @@ const char *report_claim(Pool *pool, json_object *entry)
 			  TEXT(entry, "claim_verdict"), *reason ? ": " : "", reason);
 }
 
-const char *report_missed(Pool *pool, json_object *entry)
+const char *report_missed(Pool *pool, double rate)
 {
-	double rate = NUMBER(entry, "missed_rate");
-
 	if (!(rate > 0 && rate < 1))
 		return NULL;
 	return report_say(pool,
-			  "a bug that strikes in fewer than %.0f%% of boots may have gone unseen",
+			  "A bug that strikes in fewer than %.0f%% of boots may have gone unseen.",
 			  MAX(rate * 100, 1));
 }
 
@@ -286,11 +284,7 @@ const char *report_base(Pool *pool, json_object *series)
 			  *reason ? report_say(pool, " (%s)", reason) : "");
 }
 
-const char *report_sentence(Pool *pool, const char *text, gboolean capital)
+const char *report_sentence(Pool *pool, const char *text)
 {
-	char *sentence = g_strconcat(text, g_str_has_suffix(text, ".") ? "" : ".", NULL);
-
-	if (capital)
-		*sentence = g_ascii_toupper(*sentence);
-	return report_keep(pool, sentence);
+	return report_say(pool, "%s%s", text, g_str_has_suffix(text, ".") ? "" : ".");
 }

@@ -67,8 +67,8 @@ const char *report_case_verdict(Pool *pool, json_object *entry);
 const char *report_case_tone(json_object *entry);
 /* The claim and what became of it, or NULL. */
 const char *report_claim(Pool *pool, json_object *entry);
-/* How rare a bug the trials could have missed, or NULL. */
-const char *report_missed(Pool *pool, json_object *entry);
+/* A `missed_rate` as a sentence; NULL for NaN. */
+const char *report_missed(Pool *pool, double rate);
 /* Its title, how often it was seen and whether it counts; `side` is NULL for one log's. */
 const char *report_finding(Pool *pool, json_object *finding, json_object *side);
 /* Whether it is shared by the sides, ignored, or the consequence of another. */
@@ -89,4 +89,4 @@ const char *report_command(Pool *pool, json_object *report);
 /* The commit that a series was applied to, and why that one. */
 const char *report_base(Pool *pool, json_object *series);
 /* `text` with a full stop. */
-const char *report_sentence(Pool *pool, const char *text, gboolean capital);
+const char *report_sentence(Pool *pool, const char *text);

@@ -1,0 +1,2 @@
+tests = ['costs', 'formats', 'matching', 'verdicts']
+helpers = files('fixture.c')
