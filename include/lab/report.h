@@ -8,6 +8,9 @@
 /* Reads a finished trial's logs, with the source lines that were saved beside them. */
 LabObservation *lab_report_observe(const LabEvidence *evidence, const LabCase *spec,
 				   const LabTrial *trial, GError **error);
+/* The same for a trial whose logs lie in any folder. */
+LabObservation *lab_report_observe_folder(const char *dir, const LabCase *spec,
+					  const LabTrial *trial, GError **error);
 
 /* Judges the whole run: the content of report.json. An unfinished run never passes. */
 json_object *lab_report_build(const LabEvidence *evidence, GError **error);

@@ -170,6 +170,8 @@ static void write_command(Page *page, json_object *report)
 {
 	const char *line = "  labctl";
 
+	paragraph(page, "To repeat it:");
+	report_gap(page);
 	for (guint i = 1; i < LENGTH(report, "command"); i++) {
 		const char *word = json_object_get_string(ITEM(report, "command", i));
 
@@ -185,8 +187,6 @@ static void write_command(Page *page, json_object *report)
 			line = report_say(page->pool, "%s%s", at ? "" : "    ", piece);
 		}
 	}
-	paragraph(page, "To repeat it:");
-	report_gap(page);
 	report_line(page, 0, TONE_PLAIN, line);
 }
 

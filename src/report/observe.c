@@ -7,9 +7,9 @@
 #define OUTPUT_LIMIT (2 * LAB_LOG_LIMIT)
 
 /* NULL if the trial has no such file. */
-static char *find_file(const LabEvidence *evidence, const LabTrial *trial, const char *name)
+static char *find_file(const char *dir, const char *name)
 {
-	g_autofree char *path = lab_evidence_path(evidence, trial->id, name);
+	g_autofree char *path = g_build_filename(dir, name, NULL);
 
 	return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : NULL;
 }
@@ -48,12 +48,12 @@ static const char *lost_log(const LabTrial *trial, gboolean has_console, gsize o
 	return NULL;
 }
 
-LabObservation *lab_report_observe(const LabEvidence *evidence, const LabCase *spec,
-				   const LabTrial *trial, GError **error)
+LabObservation *lab_report_observe_folder(const char *dir, const LabCase *spec,
+					  const LabTrial *trial, GError **error)
 {
-	g_autofree char *console = find_file(evidence, trial, LAB_FILE_CONSOLE);
-	g_autofree char *symbols = find_file(evidence, trial, LAB_FILE_SYMBOLS);
-	g_autofree char *printed = find_file(evidence, trial, LAB_FILE_STDOUT);
+	g_autofree char *console = find_file(dir, LAB_FILE_CONSOLE);
+	g_autofree char *symbols = find_file(dir, LAB_FILE_SYMBOLS);
+	g_autofree char *printed = find_file(dir, LAB_FILE_STDOUT);
 	g_autoptr(LabLog) log = read_console(console, spec, trial, error);
 	gsize length = 0;
 
@@ -70,7 +70,15 @@ LabObservation *lab_report_observe(const LabEvidence *evidence, const LabCase *s
 	if (lost) {
 		copy->end = LAB_END_ERROR;
 		g_free(copy->problem);
-		copy->problem = g_strdup_printf("%s/%s is missing or cut short", trial->id, lost);
+		copy->problem = g_strdup_printf("its %s is missing or cut short", lost);
 	}
 	return lab_observe(spec, copy, g_steal_pointer(&log), output, length);
+}
+
+LabObservation *lab_report_observe(const LabEvidence *evidence, const LabCase *spec,
+				   const LabTrial *trial, GError **error)
+{
+	g_autofree char *dir = lab_evidence_path(evidence, trial->id, NULL);
+
+	return lab_report_observe_folder(dir, spec, trial, error);
 }
