@@ -81,7 +81,7 @@ static LabStrings *environment(const LabWorkspace *workspace, const char *ccache
 	LabStrings *variables = lab_strings_new();
 
 	lab_strings_addf(variables, "PATH=%s", workspace->job->toolchain->path);
-	lab_strings_add(variables, "LC_ALL=C", "TZ=UTC", NULL);
+	lab_strings_add(variables, "LC_ALL=C", "TZ=UTC", "HOME=/nonexistent", NULL);
 	if (!ccache)
 		return variables;
 	g_autofree char *namespace = ccache_namespace(workspace);
