@@ -235,6 +235,8 @@ static gboolean is_last_line(const KlogFindings *findings, const char *message)
 {
 	if (klog_after(message, "---[ end ") || findings->trace.strays > patience(findings))
 		return TRUE;
+	if (findings->end == KLOG_END_HELD)
+		return findings->has_named;
 	if (findings->end == KLOG_END_RULER)
 		return is_ruler(message);
 	return findings->end == KLOG_END_TRACE && findings->trace.state == KLOG_TRACE_DONE;
@@ -266,6 +268,9 @@ static void take_line(KlogFindings *findings, const KlogLine *line)
 	if (findings->end != KLOG_END_KILL || findings->text->len < KLOG_TEXT_LIMIT / 2)
 		keep_text(findings, line);
 	klog_trace_feed(&findings->trace, line->message);
+	if (findings->end == KLOG_END_HELD && strstr(line->message, ", at: "))
+		findings->has_named =
+			klog_frame_find(strstr(line->message, ", at: "), &findings->named);
 	if (findings->trace.state != KLOG_TRACE_AWAITED)
 		findings->doubtful = FALSE;
 	if (is_last_line(findings, line->message))

@@ -75,6 +75,7 @@ typedef enum {
 	KLOG_END_MARKER, /* ---[ end trace */
 	KLOG_END_RULER,	 /* ======== */
 	KLOG_END_KILL,	 /* when the OOM killer names its victim */
+	KLOG_END_HELD,	 /* at the first of the locks that it lists, as it has no trace */
 	KLOG_END_LINE,	 /* it has only one */
 } KlogEnd;
 

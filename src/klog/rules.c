@@ -44,7 +44,7 @@ static const KlogRule rules[] = {
 	CAUSE("usercopy: Kernel memory ", OOPS, "bad user copy"),
 
 	TRACED("Kernel panic - not syncing", PANIC, NULL),
-	TRACED("PANIC: early exception", PANIC, "panic: early exception"),
+	TRACED("PANIC: early exception", PANIC, "kernel panic: early exception"),
 
 	RULED("BUG: KASAN: double-free or", KASAN, "KASAN: double-free"),
 	RULED("BUG: KASAN: ", KASAN, NULL),
@@ -66,7 +66,8 @@ static const KlogRule rules[] = {
 	LOCKDEP("WARNING: chain_key collision", NULL),
 	LOCKDEP("WARNING: circular locking deadlock", "circular locking deadlock"),
 	LOCKDEP("WARNING: * still has locks held", "locks still held"),
-	LOCKDEP("WARNING: lock held when returning to user", "lock held on return to user space"),
+	RULE("WARNING: lock held when returning to user", LOCKDEP,
+	     "lock held on return to user space", HELD, NONE, FALSE),
 	LOCKDEP("[ BUG: Invalid wait context", "invalid wait context"),
 	LOCKDEP("INFO: trying to register non-static key", "non-static lock key"),
 	LOCKDEP("BUG: MAX_", NULL),

@@ -44,7 +44,7 @@ static gsize stable_length(const char *text, const char *end)
 			kept = word + length;
 		word = klog_skip_blanks(word + length);
 	}
-	while (kept > text && strchr(":,.!;", kept[-1]))
+	while (kept > text && strchr(":,.!; ", kept[-1]))
 		kept--;
 	return kept - text;
 }
@@ -60,7 +60,7 @@ void klog_title(const KlogHead *head, char title[KLOG_TITLE_SIZE])
 	}
 	if (rule->kind == LAB_OUTCOME_PANIC) {
 		text = klog_after(text, rule->pattern);
-		prefix = "panic";
+		prefix = "kernel panic";
 	} else if (head->died) {
 		end = strchr(text, ',');
 	} else if (rule->end == KLOG_END_RULER || rule->kind == LAB_OUTCOME_UBSAN ||
