@@ -10,6 +10,8 @@
 
 /* ---- Settings ---- */
 
+/* The first lab.conf of the current folder, the user's and the system's, or NULL. */
+char *lab_config_find_settings(void);
 /* Applies lab.conf (`path`, or else the first found), then LABCTL_* variables, to `env`. */
 gboolean lab_config_load_settings(LabEnv *env, const char *path, GError **error);
 /* Applies one setting that came from a flag; `key` is as in lab.conf, such as "host.jobs". */
@@ -36,7 +38,10 @@ typedef struct {
 char *lab_config_find_scenario(const LabEnv *env, const char *name, GError **error);
 /* The files of all shipped scenarios, sorted. */
 LabStrings *lab_config_shipped_scenarios(const LabEnv *env, GError **error);
-/* One LabScenario for each of its architectures. Starts no process and touches no network. */
+/*
+ * One LabScenario for each of its architectures. Starts no process and touches no network.
+ * `overrides` may be NULL.
+ */
 GPtrArray *lab_config_load_scenario(const LabEnv *env, const char *path,
 				    const LabOverrides *overrides, GError **error);
 /* The same from text, as if it were the file `path`. JSON is valid here too. */
@@ -45,7 +50,10 @@ GPtrArray *lab_config_parse_scenario(const LabEnv *env, const char *path, const 
 
 /* ---- The lab's data ---- */
 
-/* Any KERNEL, with relative paths taken from `base_dir`. */
+/*
+ * Any KERNEL, with relative paths taken from `base_dir`, or for NULL from the current folder. One
+ * that depends on the architecture is the host's.
+ */
 LabSource *lab_config_source(const LabEnv *env, const char *spec, const char *base_dir,
 			     GError **error);
 /* A profile in kernels/ by name, or a file by path. */
