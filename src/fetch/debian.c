@@ -21,8 +21,8 @@ static gboolean check_words(const LabStrings *words, const char *what, const cha
 		for (const char *at = word; sound && *at; at++)
 			sound = g_ascii_isalnum(*at) || strchr(marks, *at);
 		if (!sound)
-			return lab_fail(error, LAB_ERROR_INPUT, "'%s' is not the name of a Debian %s",
-					word, what);
+			return lab_fail(error, LAB_ERROR_INPUT,
+					"'%s' is not the name of a Debian %s", word, what);
 	}
 	return TRUE;
 }
@@ -49,7 +49,11 @@ static char *answer_path(const LabEnv *env, const LabQuery *query)
 
 	lab_key_add(key, query->arch->debian, env->debian_mirror);
 	lab_key_add_list(key, "suites", query->suites);
-	lab_key_add_list(key, query->follow ? "one" : query->depends ? "all" : "these", query->names);
+	lab_key_add_list(key,
+			 query->follow	? "one" :
+			 query->depends ? "all" :
+					  "these",
+			 query->names);
 	g_autofree char *name = lab_key_text(key);
 
 	return g_strdup_printf("%s/answers/%s.json", env->cache_dir, name);
@@ -110,7 +114,7 @@ static gboolean download_all(const LabEnv *env, const LabMirror *mirror, LabAnsw
 		if (!package->path)
 			break;
 	}
-	if (g_error_matches(cause, LAB_ERROR, LAB_ERROR_NOT_FOUND)) {
+	if (cause && cause->code == LAB_ERROR_NOT_FOUND) {
 		lab_text_set(&answer->missing, cause->message);
 		lab_text_set(&answer->trouble, cause->message);
 	} else if (cause) {
@@ -158,9 +162,11 @@ static LabAnswer *answer_to(const LabEnv *env, const LabQuery *query, GError **e
 
 	if (!answer)
 		return NULL;
-	if (answer->trouble && old && !old->missing) {
-		lab_note(env, "Using cached Debian packages, which may be out of date: %s",
-			 answer->trouble);
+	gboolean can_stay = answer->trouble && old && !old->missing;
+
+	if (can_stay)
+		lab_note(env, "Debian's packages may be out of date: %s", answer->trouble);
+	if (can_stay && answer->missing) {
 		lab_text_set(&old->trouble, answer->trouble);
 		old->time = time(NULL);
 		remember(path, old);
@@ -198,6 +204,7 @@ LabPackage *lab_fetch_package(const LabEnv *env, const LabArch *arch, const char
 	g_autoptr(GPtrArray) packages = lab_debian_get(env, &query, error);
 
 	if (packages && !packages->len)
-		lab_fail(error, LAB_ERROR_FAILED, "%s/answers is damaged; remove it", env->cache_dir);
+		lab_fail(error, LAB_ERROR_FAILED, "%s/answers is damaged; remove it",
+			 env->cache_dir);
 	return packages && packages->len ? g_ptr_array_steal_index(packages, 0) : NULL;
 }

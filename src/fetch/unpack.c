@@ -3,6 +3,7 @@
 #include "unpack.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/stat.h>
 
 #define MEMBER_LIMIT 2000000
@@ -18,6 +19,7 @@ typedef struct {
 	struct archive *reader;
 	Writer *writer;
 	gint64 bytes;
+	GError **error;
 } Unpacking;
 
 static gboolean fail_with(struct archive *archive, gboolean writing, GError **error)
@@ -147,6 +149,21 @@ static gboolean write_members(Unpacking *unpacking, GError **error)
 	return lab_fail(error, LAB_ERROR_INPUT, "it has more than %d members", MEMBER_LIMIT);
 }
 
+/* The writer keeps changing the umask and the working folder, so it gets a thread with its own. */
+static void *write_apart(void *data)
+{
+	Unpacking *unpacking = data;
+
+	unshare(CLONE_FS);
+	g_autoptr(Writer) writer = archive_write_disk_new();
+
+	unpacking->writer = writer;
+	archive_write_disk_set_options(writer, ARCHIVE_EXTRACT_TIME |
+						       ARCHIVE_EXTRACT_SECURE_SYMLINKS |
+						       ARCHIVE_EXTRACT_SECURE_NODOTDOT);
+	return write_members(unpacking, unpacking->error) ? unpacking : NULL;
+}
+
 gboolean lab_unpack(const LabEnv *env, const char *archive, const char *dir, LabMemberFilter filter,
 		    GError **error)
 {
@@ -158,13 +175,9 @@ gboolean lab_unpack(const LabEnv *env, const char *archive, const char *dir, Lab
 
 	if (!real)
 		return lab_fail_errno(error, "cannot enter %s", dir);
-	g_autoptr(Writer) writer = archive_write_disk_new();
-	Unpacking unpacking = { env, real, filter, lab_tar_reader(tar), writer, 0 };
+	Unpacking unpacking = { env, real, filter, lab_tar_reader(tar), .error = error };
 
-	archive_write_disk_set_options(writer, ARCHIVE_EXTRACT_TIME |
-						       ARCHIVE_EXTRACT_SECURE_SYMLINKS |
-						       ARCHIVE_EXTRACT_SECURE_NODOTDOT);
-	if (!write_members(&unpacking, error)) {
+	if (!g_thread_join(g_thread_new("unpack", write_apart, &unpacking))) {
 		g_prefix_error(error, "cannot unpack %s: ", archive);
 		return FALSE;
 	}
