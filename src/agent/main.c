@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "agent.h"
+
+#include <inttypes.h>
+#include <linux/membarrier.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define TAINT "/proc/sys/kernel/tainted"
+#define LONGEST_TICK_NS 10000000
+#define SETTLE_SECONDS 3
+
+typedef struct {
+	bool warmup;
+	LabFields before, after;
+} Repeat;
+
+static int64_t job_number(const Agent *agent, const char *key)
+{
+	return lab_fields_number(&agent->job, key, 0);
+}
+
+static void watch_children(Agent *agent)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	agent->children = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (agent->children < 0)
+		give_up(agent, "this kernel lacks CONFIG_SIGNALFD");
+}
+
+static void set_environment(const Agent *agent)
+{
+	system_environment();
+	setenv("LAB_SEED", lab_fields_find(&agent->job, "seed", NULL), 1);
+	LAB_FIELDS_EACH (variable, &agent->job, "env")
+		putenv(format("%s", variable));
+}
+
+/*
+ * The instruction clock would repeat one accident of layout for ever, and call it certain. So each
+ * seed starts the case with the page allocator, and below with the tick, in another position.
+ */
+static void perturb_memory(const Agent *agent)
+{
+	size_t size = (size_t)(1 + job_number(agent, "seed") % 251) * (size_t)getpagesize();
+	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	/* Or the fork that starts the case would pay for them. */
+	if (pages != MAP_FAILED)
+		madvise(pages, size, MADV_DONTFORK);
+}
+
+/* Sleeping is free on that clock, and lets the work that booting deferred pass unmeasured. */
+static void settle(const Agent *agent)
+{
+	sleep_until((now() / NS_PER_SECOND + SETTLE_SECONDS) * NS_PER_SECOND +
+		    job_number(agent, "seed") % LONGEST_TICK_NS);
+}
+
+static void at_edge(Agent *agent, bool starting, void *data)
+{
+	Repeat *repeat = data;
+	bool measure = job_number(agent, "measure");
+
+	if (starting && job_number(agent, "instructions"))
+		settle(agent);
+	if (starting && measure)
+		counters_read(agent, &repeat->before);
+	probes_enable(agent, starting);
+	if (agent->sampler && !repeat->warmup)
+		sampler_enable(agent->sampler, starting);
+	if (!starting && measure)
+		counters_read(agent, &repeat->after);
+}
+
+static bool run_once(Agent *agent, bool warmup)
+{
+	Repeat repeat = { .warmup = warmup };
+	Ending ending = command_case(agent, at_edge, &repeat);
+	LabFields fields = { 0 };
+
+	lab_fields_add(&fields, "warmup=%d", warmup);
+	lab_fields_add(&fields, "status=%d",
+		       WIFEXITED(ending.status) ? WEXITSTATUS(ending.status) : -1);
+	lab_fields_add(&fields, "signal=%d",
+		       WIFSIGNALED(ending.status) ? WTERMSIG(ending.status) : 0);
+	lab_fields_add(&fields, "time.elapsed=%" PRId64, ending.elapsed);
+	lab_fields_add(&fields, "time.user=%" PRId64, ending.user);
+	lab_fields_add(&fields, "time.system=%" PRId64, ending.system);
+	counters_add_difference(&fields, &repeat.before, &repeat.after);
+	send_fields(agent, LAB_FRAME_REPEAT, &fields);
+	free(repeat.before.data);
+	free(repeat.after.data);
+	return ending.status == 0;
+}
+
+static void set_up(Agent *agent)
+{
+	const char *script = lab_fields_find(&agent->job, "setup", NULL);
+	LabFields fields = { 0 };
+
+	/* Unlike the log level, this survives a case that runs `dmesg -n`. */
+	write_text("/sys/module/printk/parameters/ignore_loglevel", "Y");
+	system_mark(agent, "setup");
+	lab_fields_add(&fields, "taint=%" PRId64, read_number(TAINT));
+	send_fields(agent, LAB_FRAME_SETUP, &fields);
+	watch_children(agent);
+	deaths_watch(agent);
+	set_environment(agent);
+	devices_bind(agent, &fields);
+	if (job_number(agent, "instructions"))
+		perturb_memory(agent);
+	if (script)
+		command_setup(agent, script);
+	probes_set(agent);
+	if (job_number(agent, "sample_period"))
+		sampler_open(agent, job_number(agent, "sample_period"));
+	agent->in_case = true;
+	system_mark(agent, "case");
+	send_fields(agent, LAB_FRAME_CASE, &fields);
+}
+
+static void wind_up(Agent *agent)
+{
+	LabFields fields = { 0 };
+
+	command_kill_all(agent);
+	if (!deaths_still_watched())
+		give_up(agent, "kernel.core_pattern was changed, so fatal signals may have gone "
+			       "unseen; the scenario must leave it alone or put it back");
+	/* An RCU grace period, so that faults in deferred frees have their chance to show. */
+	syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
+	if (agent->sampler)
+		sampler_send(agent, job_number(agent, "repeat"));
+	collect_files(agent);
+	probes_add_proofs(agent, &fields);
+	lab_fields_add(&fields, "taint=%" PRId64, read_number(TAINT));
+	system_mark(agent, "done");
+	send_fields(agent, LAB_FRAME_DONE, &fields);
+}
+
+static _Noreturn void serve(void)
+{
+	Agent agent = { .channel = -1, .setup_output = -1 };
+	LabFields facts = { 0 };
+
+	system_prepare();
+	channel_open(&agent);
+	facts_add(&facts);
+	send_fields(&agent, LAB_FRAME_HELLO, &facts);
+	if (receive(&agent, &agent.job) != LAB_FRAME_JOB)
+		give_up(&agent, "the host sent no job");
+	set_up(&agent);
+	int64_t warmups = job_number(&agent, "warmup"),
+		runs = warmups + job_number(&agent, "repeat");
+
+	for (int64_t i = 0; i < runs && run_once(&agent, i < warmups); i++)
+		;
+	wind_up(&agent);
+	for (;;)
+		pause();
+}
+
+int main(int argc, char **argv)
+{
+	if (getpid() == 1)
+		serve();
+	if (argc >= 4 && !strcmp(argv[1], "core"))
+		return deaths_helper(argv + 2);
+	fputs("This is the init of labctl's guests, and is not run by hand.\n", stderr);
+	return 2;
+}

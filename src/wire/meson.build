@@ -1,0 +1,3 @@
+sources = files('wire.c')
+uses = []
+wire_sources = sources
