@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* vm: a machine description in, byte streams out. What runs the guest is a backend's business. */
+#pragma once
+
+#include "lab/model.h"
+
+/* What a backend offers for one architecture. */
+typedef struct {
+	char *version;
+	char *identity;      /* changes whenever the emulator or the host's boot does */
+	LabStrings *devices; /* models */
+	gint64 tsc_khz;      /* the rate of the time stamp counter that guests see; 0 if unknown */
+	char *kvm_problem;   /* why KVM is not worth a test boot, or NULL */
+} LabEmulator;
+LAB_RECORD(LabEmulator, lab_emulator)
+
+LabEmulator *lab_vm_probe(const LabEnv *env, const LabArch *arch, GError **error);
+/* Refuses, with LAB_ERROR_INPUT, a machine that has a device which the emulator lacks. */
+gboolean lab_vm_check(const LabEmulator *emulator, const LabArch *arch, const LabMachine *machine,
+		      GError **error);
+
+/* All pointers are lent. */
+typedef struct {
+	const LabArch *arch;
+	const LabEmulator *emulator;
+	const LabMachine *machine;
+	const char *kernel;
+	const char *initramfs;
+	const char *cmdline; /* after the machine's; may be NULL */
+	gboolean kvm;
+	gboolean instructions; /* a guest nanosecond is one instruction */
+	gboolean pin;
+	gboolean survive; /* an oops does not end the guest */
+	gint64 seed;
+	const char *log;      /* for the emulator's own messages */
+	const char *debugger; /* a Unix socket for gdb, for which the guest then waits; or NULL */
+} LabVmSpec;
+
+/* Both are pure. */
+char *lab_vm_kernel_cmdline(const LabVmSpec *spec);
+LabStrings *lab_vm_qemu_command(const LabVmSpec *spec);
+
+typedef struct LabVmBackend LabVmBackend;
+
+/* A running guest. It dies with the thread that started it. The descriptors do not block. */
+typedef struct {
+	const LabVmBackend *backend;
+	int console; /* reaches its end when the guest is gone */
+	int channel; /* the agent's, in both directions */
+	LabStrings *command;
+} LabVm;
+
+LabVm *lab_vm_start(const LabEnv *env, const LabVmSpec *spec, GError **error);
+/* While it runs: FALSE if the emulator, and not the guest, is what has stopped answering. */
+gboolean lab_vm_responds(LabVm *vm, GError **error);
+/* After the console's end: TRUE if the guest reset or powered off, FALSE if the emulator failed. */
+gboolean lab_vm_ended_itself(LabVm *vm, GError **error);
+/* Each returns whether it could be tried. */
+gboolean lab_vm_sysrq(LabVm *vm, char key);
+gboolean lab_vm_nmi(LabVm *vm);
+/* All registers as text, or NULL. Appends each vCPU's program counter, a guint64, to `counters`. */
+char *lab_vm_registers(LabVm *vm, GArray *counters);
+void lab_vm_stop(LabVm *vm);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabVm, lab_vm_stop)

@@ -1,0 +1,2 @@
+sources = files('job.c', 'session.c', 'verify.c')
+uses = ['model', 'wire']

@@ -1,0 +1,2 @@
+sources = files('platform.c', 'qemu.c', 'qemu-command.c', 'qemu-probe.c', 'qmp.c', 'vm.c')
+uses = ['model', 'wire']

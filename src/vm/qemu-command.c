@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From a machine description to QEMU's command line. */
+#include "backend.h"
+
+#include "lab/wire.h"
+
+static const struct {
+	const char *name, *machine, *bios;
+} firmwares[] = {
+	{ "qboot", NULL, "qboot.rom" },
+	{ "vof", "x-vof=on", NULL },
+};
+
+static void add_property(GString *option, const char *property)
+{
+	if (property)
+		g_string_append_printf(option, ",%s", property);
+}
+
+static void add_machine(LabStrings *argv, const LabVmSpec *spec, const LabPlatform *platform)
+{
+	const LabMachine *machine = spec->machine;
+	const char *firmware = machine->firmware ?: spec->arch->firmwares[0];
+	g_autoptr(GString) option = g_string_new(platform->machine);
+
+	add_property(option, spec->kvm ? platform->kvm_machine : platform->tcg_machine);
+	add_property(option, machine->iommu ? platform->iommu_machine : NULL);
+	for (gsize i = 0; i < G_N_ELEMENTS(firmwares); i++) {
+		if (g_strcmp0(firmwares[i].name, firmware) != 0)
+			continue;
+		add_property(option, firmwares[i].machine);
+		if (firmwares[i].bios)
+			lab_strings_add(argv, "-bios", firmwares[i].bios, NULL);
+	}
+	LAB_EACH (const char, property, machine->options)
+		add_property(option, property);
+	lab_strings_add(argv, "-machine", option->str, "-accel", spec->kvm ? "kvm" : "tcg", NULL);
+	if (spec->instructions)
+		lab_strings_add(argv, "-icount", "shift=0,sleep=off", "-rtc", "clock=vm", NULL);
+}
+
+static void add_cpus(LabStrings *argv, const LabVmSpec *spec, const LabPlatform *platform)
+{
+	const LabMachine *machine = spec->machine;
+	const LabPageSize *pages = lab_arch_page_size(spec->arch, machine->page_size);
+	const char *emulated = pages && pages->cpu ? pages->cpu : platform->cpu;
+	gboolean shaped = machine->sockets || machine->cores || machine->threads;
+	/* A socket may not span nodes. */
+	gint64 sockets = !shaped && machine->numa_nodes > 1 ? machine->cpus : machine->sockets;
+	g_autoptr(GString) smp = g_string_new(NULL);
+
+	g_string_printf(smp, "%d", (int)machine->cpus);
+	if (sockets)
+		g_string_append_printf(smp, ",sockets=%d", (int)sockets);
+	if (machine->cores)
+		g_string_append_printf(smp, ",cores=%d", (int)machine->cores);
+	if (machine->threads)
+		g_string_append_printf(smp, ",threads=%d", (int)machine->threads);
+	lab_strings_add(argv, "-cpu", machine->cpu ?: spec->kvm ? "host" : emulated, "-smp", smp->str,
+			NULL);
+}
+
+/* Memory and CPUs are dealt evenly over the nodes. */
+static void add_memory(LabStrings *argv, const LabMachine *machine)
+{
+	int nodes = (int)machine->numa_nodes, cpus = (int)machine->cpus;
+	gint64 total = machine->memory / LAB_MIB;
+
+	lab_strings_add(argv, "-m", NULL);
+	lab_strings_addf(argv, "%" G_GINT64_FORMAT "M", total);
+	for (int node = 0; nodes > 1 && node < nodes; node++) {
+		int first = (node * cpus + nodes - 1) / nodes;
+		int last = ((node + 1) * cpus + nodes - 1) / nodes - 1;
+		g_autofree char *range = g_strdup_printf(",cpus=%d-%d", first, last);
+
+		lab_strings_add(argv, "-object", NULL);
+		lab_strings_addf(argv, "memory-backend-ram,id=node%d,size=%" G_GINT64_FORMAT "M", node,
+				 total / nodes + (node ? 0 : total % nodes));
+		lab_strings_add(argv, "-numa", NULL);
+		lab_strings_addf(argv, "node,nodeid=%d,memdev=node%d%s", node, node,
+				 first <= last ? range : "");
+	}
+}
+
+static void add_devices(LabStrings *argv, const LabMachine *machine, const LabPlatform *platform)
+{
+	int index = 0;
+
+	if (machine->iommu && platform->iommu_device)
+		lab_strings_add(argv, "-device", platform->iommu_device, NULL);
+	/* Before any other bridge exists, so that the channel lands on the first. */
+	lab_strings_add(argv, "-device", "virtio-serial-pci,max_ports=2", "-device",
+			"virtserialport,chardev=channel,name=" LAB_WIRE_PORT, NULL);
+	if (machine->devices->len && platform->device_bridge)
+		lab_strings_add(argv, "-device", platform->device_bridge, NULL);
+	LAB_EACH (const LabDevice, device, machine->devices) {
+		g_autoptr(GString) option = g_string_new(device->model);
+
+		add_property(option, platform->device_bridge ? "bus=fixtures.0" : NULL);
+		g_string_append_printf(option, ",addr=%#x", LAB_WIRE_FIRST_SLOT + index);
+		if (device->memory_property) {
+			lab_strings_add(argv, "-object", NULL);
+			lab_strings_addf(argv, "memory-backend-ram,id=bar%d,size=%" G_GINT64_FORMAT, index,
+					 device->size);
+			g_string_append_printf(option, ",%s=bar%d", device->memory_property, index);
+		}
+		LAB_EACH (const char, property, device->properties)
+			add_property(option, property);
+		lab_strings_add(argv, "-device", option->str, NULL);
+		index++;
+	}
+}
+
+static void add_streams(LabStrings *argv, const LabVmSpec *spec, const LabPlatform *platform)
+{
+	lab_strings_add(argv, "-chardev", "stdio,id=console,signal=off", platform->console_option,
+			platform->console, "-chardev", NULL);
+	lab_strings_addf(argv, "socket,id=monitor,fd=%d", LAB_QEMU_FD_MONITOR);
+	lab_strings_add(argv, "-mon", "chardev=monitor,mode=control", "-chardev", NULL);
+	lab_strings_addf(argv, "socket,id=channel,fd=%d", LAB_QEMU_FD_CHANNEL);
+	if (!spec->debugger)
+		return;
+	g_autoptr(GString) path = g_string_new(spec->debugger);
+
+	g_string_replace(path, ",", ",,", 0);
+	lab_strings_add(argv, "-chardev", NULL);
+	lab_strings_addf(argv, "socket,id=gdb,server=on,wait=off,path=%s", path->str);
+	lab_strings_add(argv, "-gdb", "chardev:gdb", NULL);
+}
+
+LabStrings *lab_vm_qemu_command(const LabVmSpec *spec)
+{
+	const LabPlatform *platform = lab_vm_platform(spec->arch);
+	g_autofree char *cmdline = lab_vm_kernel_cmdline(spec);
+	LabStrings *argv = lab_strings_new();
+
+	lab_strings_add(argv, spec->arch->qemu, "-nodefaults", "-no-user-config", "-display", "none",
+			"-no-reboot", "-S", "-seed", NULL);
+	lab_strings_addf(argv, "%" G_GINT64_FORMAT, spec->seed);
+	add_machine(argv, spec, platform);
+	add_cpus(argv, spec, platform);
+	add_memory(argv, spec->machine);
+	add_streams(argv, spec, platform);
+	add_devices(argv, spec->machine, platform);
+	lab_strings_add(argv, "-kernel", spec->kernel, "-initrd", spec->initramfs, "-append", cmdline,
+			NULL);
+	lab_strings_extend(argv, spec->machine->qemu_args);
+	return argv;
+}

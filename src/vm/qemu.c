@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The backend that runs QEMU as a child and talks QMP to it. */
+#include "backend.h"
+#include "qmp.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define CONSOLE_BUFFER (1 << 20)
+#define LOG_QUOTE 600
+#define EXIT_WAIT_MS 5000
+
+typedef struct {
+	LabVm vm;
+	const LabPlatform *platform;
+	LabChild *child;
+	Qmp qmp;
+	int keyboard;
+	char *log;
+} Qemu;
+
+static void stop(LabVm *vm)
+{
+	Qemu *qemu = (Qemu *)vm;
+
+	g_clear_pointer(&qemu->child, lab_child_free);
+	lab_fd_close(vm->console);
+	lab_fd_close(vm->channel);
+	lab_fd_close(qemu->keyboard);
+	lab_fd_close(qemu->qmp.fd);
+	g_ptr_array_unref(vm->command);
+	g_string_free(qemu->qmp.input, TRUE);
+	g_free(qemu->qmp.shutdown);
+	g_free(qemu->log);
+	g_free(qemu);
+}
+
+/* `for_qemu` are its console's input and output, its monitor and its channel. */
+static gboolean make_streams(Qemu *qemu, int for_qemu[4], GError **error)
+{
+	int *ours[] = { &qemu->keyboard, &qemu->vm.console, &qemu->qmp.fd, &qemu->vm.channel };
+
+	/*
+	 * A UART writes byte by byte and drops what does not fit. A socket holds a few hundred such
+	 * writes, and a pipe its whole size.
+	 */
+	for (int i = 0; i < 4; i++) {
+		int ends[2];
+
+		if (i < 2 ? pipe2(ends, O_CLOEXEC) :
+			    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+			return lab_fail_errno(error, "cannot connect to QEMU");
+		*ours[i] = ends[i == 0];
+		for_qemu[i] = ends[i != 0];
+		fcntl(*ours[i], F_SETFL, O_NONBLOCK);
+	}
+	fcntl(qemu->vm.console, F_SETPIPE_SZ, CONSOLE_BUFFER);
+	return TRUE;
+}
+
+static gboolean launch(Qemu *qemu, GError **error)
+{
+	int fds[4] = { -1, -1, -1, -1 };
+
+	if (make_streams(qemu, fds, error)) {
+		g_autofree char *input = g_strdup_printf("/proc/self/fd/%d", fds[0]);
+		g_autofree char *output = g_strdup_printf("/proc/self/fd/%d", fds[1]);
+		LabCommand command = { .argv = lab_strings_argv(qemu->vm.command),
+				       .input = input,
+				       .output = output,
+				       .log = qemu->log,
+				       .fds = fds + 2,
+				       .n_fds = 2 };
+
+		qemu->child = lab_child_start(&command, error);
+	}
+	for (gsize i = 0; i < G_N_ELEMENTS(fds); i++)
+		lab_fd_close(fds[i]);
+	return qemu->child != NULL;
+}
+
+/* Says why QEMU is gone, in its own last words. */
+static gboolean fail_gone(Qemu *qemu, GError **error)
+{
+	poll(&(struct pollfd){ lab_child_fd(qemu->child), POLLIN, 0 }, 1, EXIT_WAIT_MS);
+	int status = lab_child_stop(qemu->child);
+	g_autofree char *log = lab_file_read(qemu->log, LAB_MIB, NULL, NULL);
+	const char *said = log ? g_strstrip(log) : "";
+
+	said += strlen(said) - MIN(strlen(said), LOG_QUOTE);
+	return lab_fail(error, LAB_ERROR_FAILED, "QEMU %s %d%s%s",
+			status > 128 ? "was killed by signal" : "exited with",
+			status > 128 ? status - 128 : status, *said ? ": " : "", said);
+}
+
+/* Each vCPU gets one of the cores that we may use, from the last down. */
+static gboolean pin_cpus(Qemu *qemu, GError **error)
+{
+	g_autoptr(json_object) cpus = lab_qmp_call(&qemu->qmp, "query-cpus-fast", NULL, error);
+	cpu_set_t allowed, one;
+	int core = 0;
+
+	if (!cpus)
+		return FALSE;
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) < 0)
+		return lab_fail_errno(error, "cannot learn which cores may be used");
+	LAB_JSON_EACH (cpu, cpus) {
+		do
+			core = (core + CPU_SETSIZE - 1) % CPU_SETSIZE;
+		while (!CPU_ISSET(core, &allowed));
+		CPU_ZERO(&one);
+		CPU_SET(core, &one);
+		if (sched_setaffinity((pid_t)lab_json_get_int(cpu, "thread-id"), sizeof(one), &one) < 0)
+			return lab_fail_errno(error, "cannot pin a vCPU to core %d", core);
+	}
+	return TRUE;
+}
+
+static LabVm *start(const LabEnv *env, const LabVmSpec *spec, GError **error)
+{
+	Qemu *qemu = g_new0(Qemu, 1);
+	g_autoptr(LabVm) vm = &qemu->vm;
+	g_autoptr(GError) cause = NULL;
+
+	*vm = (LabVm){ &lab_vm_qemu, -1, -1, lab_vm_qemu_command(spec) };
+	qemu->platform = lab_vm_platform(spec->arch);
+	qemu->qmp = (Qmp){ .env = env, .fd = -1, .input = g_string_new(NULL) };
+	qemu->keyboard = -1;
+	qemu->log = g_strdup(spec->log);
+	if (!launch(qemu, error))
+		return NULL;
+	/* It starts paused, so that even a reset at the first instruction is seen as an event. */
+	if (lab_qmp_do(&qemu->qmp, "qmp_capabilities", NULL, &cause) &&
+	    (!spec->pin || pin_cpus(qemu, &cause)) &&
+	    (spec->debugger || lab_qmp_do(&qemu->qmp, "cont", NULL, &cause)))
+		return g_steal_pointer(&vm);
+	if (g_error_matches(cause, LAB_ERROR, LAB_ERROR_NOT_FOUND))
+		fail_gone(qemu, error);
+	else
+		g_propagate_error(error, g_steal_pointer(&cause));
+	return NULL;
+}
+
+static gboolean responds(LabVm *vm, GError **error)
+{
+	g_autoptr(json_object) state = lab_qmp_call(&((Qemu *)vm)->qmp, "query-status", NULL, error);
+
+	if (!state)
+		return FALSE;
+	return lab_json_get_bool(state, "running") ||
+	       lab_fail(error, LAB_ERROR_FAILED, "QEMU stopped the guest (%s)",
+			lab_json_get_text(state, "status") ?: "no reason given");
+}
+
+static gboolean ended_itself(LabVm *vm, GError **error)
+{
+	Qemu *qemu = (Qemu *)vm;
+
+	lab_qmp_drain(&qemu->qmp);
+	return (qemu->qmp.shutdown && g_str_has_prefix(qemu->qmp.shutdown, "guest-")) ||
+	       fail_gone(qemu, error);
+}
+
+static json_object *argument(const char *name, const char *value)
+{
+	json_object *arguments = json_object_new_object();
+
+	lab_json_set_text(arguments, name, value);
+	return arguments;
+}
+
+static gboolean sysrq(LabVm *vm, char key)
+{
+	Qemu *qemu = (Qemu *)vm;
+	g_autofree char *keys = g_strdup_printf("%s%c", qemu->platform->sysrq_prefix ?: "", key);
+
+	return (qemu->platform->sysrq_prefix ||
+		lab_qmp_do(&qemu->qmp, "chardev-send-break", argument("id", "console"), NULL)) &&
+	       lab_write_all(qemu->keyboard, keys, strlen(keys));
+}
+
+static gboolean nmi(LabVm *vm)
+{
+	return lab_qmp_do(&((Qemu *)vm)->qmp, "inject-nmi", NULL, NULL);
+}
+
+static char *registers(LabVm *vm, GArray *counters)
+{
+	Qemu *qemu = (Qemu *)vm;
+	const char *label = qemu->platform->counter_label;
+	g_autoptr(json_object) answer = lab_qmp_call(&qemu->qmp, "human-monitor-command",
+		argument("command-line", "info registers -a"), NULL);
+	const char *text = json_object_get_string(answer);
+
+	for (const char *at = text; at && (at = strstr(at, label));) {
+		at += strlen(label);
+		guint64 counter = g_ascii_strtoull(at, NULL, 16);
+
+		g_array_append_val(counters, counter);
+	}
+	return g_strdup(text);
+}
+
+const LabVmBackend lab_vm_qemu = {
+	.name = "qemu",
+	.probe = lab_qemu_probe,
+	.start = start,
+	.responds = responds,
+	.ended_itself = ended_itself,
+	.sysrq = sysrq,
+	.nmi = nmi,
+	.registers = registers,
+	.stop = stop,
+};

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#pragma once
+
+#include "lab/base.h"
+
+typedef struct {
+	const LabEnv *env;
+	int fd;
+	GString *input;
+	gint64 last_id;
+	char *shutdown; /* the reason of the SHUTDOWN event, once seen */
+} Qmp;
+
+/* Takes `arguments`, which may be NULL, and gives the "return" value. */
+json_object *lab_qmp_call(Qmp *qmp, const char *command, json_object *arguments, GError **error);
+gboolean lab_qmp_do(Qmp *qmp, const char *command, json_object *arguments, GError **error);
+/* Reads the events that are left, up to the end of the stream. */
+void lab_qmp_drain(Qmp *qmp);
