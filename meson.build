@@ -52,7 +52,7 @@ foreach name, module : modules
   all_modules += module
 endforeach
 cli_sources = []
-foreach name : ['main', 'common', 'show', 'bisect', 'check', 'doctor', 'exec', 'init', 'replay', 'report', 'run', 'triage', 'validate']
+foreach name : ['main', 'common', 'show', 'solo', 'bisect', 'check', 'doctor', 'exec', 'init', 'replay', 'report', 'run', 'triage', 'validate']
   if fs.exists('src/cli' / name + '.c')
     cli_sources += 'src/cli' / name + '.c'
   endif

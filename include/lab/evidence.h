@@ -19,7 +19,7 @@
 #define LAB_FILE_SETUP "setup.log"
 #define LAB_FILE_EMULATOR "qemu.log"
 #define LAB_FILE_REGISTERS "registers.txt"
-#define LAB_FILE_SYMBOLS "symbols.json" /* an array of located LabFrame */
+#define LAB_FILE_SYMBOLS "symbols.json" /* from lab_symbols_resolve() */
 #define LAB_FILE_STACKS "stacks.folded" /* "outer;inner NANOSECONDS" on each line */
 #define LAB_FILE_COLLECTED "files"
 

@@ -18,6 +18,24 @@ typedef struct {
 
 #define CLI_FAILED (-1)
 
+/* Options. Text is taken as bytes, whatever the locale. */
+#define CLI_TEXT(name, letter, to, help, what)                         \
+	{                                                              \
+		name, letter, 0, G_OPTION_ARG_FILENAME, to, help, what \
+	}
+#define CLI_LIST(name, letter, to, help, what)                               \
+	{                                                                    \
+		name, letter, 0, G_OPTION_ARG_FILENAME_ARRAY, to, help, what \
+	}
+#define CLI_FLAG(name, letter, to, help)                           \
+	{                                                          \
+		name, letter, 0, G_OPTION_ARG_NONE, to, help, NULL \
+	}
+#define CLI_NUMBER(name, to, help)                            \
+	{                                                     \
+		name, 0, 0, G_OPTION_ARG_INT64, to, help, "N" \
+	}
+
 /*
  * Parses the command's own options (may be NULL) and the common ones, loads the settings, and
  * checks that between `least` and `most` arguments remain; -1 means any number.

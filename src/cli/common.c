@@ -4,14 +4,9 @@
 
 #include "lab/config.h"
 
-#pragma weak lab_config_load_settings
-#pragma weak lab_config_set
-
 static gboolean apply_settings(LabEnv *env, const char *config, const char *jobs, const char *accel,
 			       GError **error)
 {
-	if (!lab_config_load_settings)
-		return TRUE;
 	return lab_config_load_settings(env, config, error) &&
 	       (!jobs || lab_config_set(env, "host.jobs", jobs, error)) &&
 	       (!accel || lab_config_set(env, "host.accel", accel, error));

@@ -137,7 +137,7 @@ static int dispatch(char **argv)
 		catch_interrupts(env->cancel);
 		status = command->run(&cli, &error);
 	}
-	if (status != CLI_FAILED && (fflush(stdout) || ferror(stdout))) {
+	if (status != CLI_FAILED && (fflush(stdout) || ferror(stdout)) && errno != EPIPE) {
 		lab_fail_errno(&error, "cannot write to standard output");
 		status = CLI_FAILED;
 	}

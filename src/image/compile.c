@@ -9,9 +9,10 @@
 static char *first_diagnostic(char *output)
 {
 	g_auto(GStrv) lines = g_strsplit(g_strchomp(output), "\n", -1);
-	g_autoptr(GRegex) is_error = g_regex_new(
-		": (fatal )?[eE]rror: |undefined reference|multiple definition|ld: cannot |: \\*\\*\\* ",
-		G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) is_error =
+		g_regex_new(": (fatal )?[eE]rror: |undefined reference|multiple definition|ld: "
+			    "cannot |: \\*\\*\\* ",
+			    G_REGEX_RAW, 0, NULL);
 	guint count = g_strv_length(lines), first = 0;
 
 	while (first < count && !g_regex_match(is_error, lines[first], 0, NULL))
@@ -26,7 +27,7 @@ static char *first_diagnostic(char *output)
 	return g_string_free(text, FALSE);
 }
 
-char *lab_job_run(const LabJob *job, const char *cwd, const LabStrings *argv, GError **error)
+char *lab_image_job_run(const LabJob *job, const char *cwd, const LabStrings *argv, GError **error)
 {
 	g_autoptr(LabStrings) variables = lab_strings_new();
 	g_autofree char *cflags = g_strjoin(" ", LAB_PROGRAM_CFLAGS, NULL);
@@ -55,7 +56,7 @@ char *lab_job_run(const LabJob *job, const char *cwd, const LabStrings *argv, GE
 	return NULL;
 }
 
-gboolean lab_job_install(const LabJob *job, const char *path, GError **error)
+gboolean lab_image_job_install(const LabJob *job, const char *path, GError **error)
 {
 	g_autofree char *name = g_path_get_basename(path);
 	g_autofree char *to = g_build_filename(job->out, name, NULL);
@@ -65,12 +66,13 @@ gboolean lab_job_install(const LabJob *job, const char *path, GError **error)
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return lab_fail(error, LAB_ERROR_INPUT, "%s did not make %s", job->title, name);
 	if (g_file_test(to, G_FILE_TEST_EXISTS))
-		return lab_fail(error, LAB_ERROR_INPUT, "%s makes two programs named %s", job->title,
-				name);
+		return lab_fail(error, LAB_ERROR_INPUT, "%s makes two programs named %s",
+				job->title, name);
 	if (kind == LAB_ELF_FOREIGN || (kind == LAB_ELF_DYNAMIC && !job->sysroot))
 		return lab_fail(error, LAB_ERROR_INPUT,
 				"%s made %s, which is not a static program for %s: build it with "
-				"$(CC)", job->title, name, job->arch->name);
+				"$(CC)",
+				job->title, name, job->arch->name);
 	lab_strings_addf(argv, "%s-strip", job->arch->triplet);
 	lab_strings_add(argv, "--strip-debug", "-o", to, path, NULL);
 	LabCommand strip = { .argv = lab_strings_argv(argv) };
@@ -86,8 +88,8 @@ static gboolean add_input(const LabJob *job, const char *word)
 	/* In the copy that make works in, a relative path is a file that the key covers already. */
 	if (job->sources && *word != '/')
 		return FALSE;
-	g_autofree char *path = *word == '/' ? g_strdup(word) :
-					       g_build_filename(job->folder, word, NULL);
+	g_autofree char *path =
+		*word == '/' ? g_strdup(word) : g_build_filename(job->folder, word, NULL);
 
 	if (g_str_has_prefix(path, job->work) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return FALSE;
@@ -100,7 +102,8 @@ static void add_words(const LabJob *job, const char *line)
 	g_autoptr(GString) word = g_string_new(NULL);
 
 	for (const char *at = line;; at++) {
-		if ((*at == '\\' && at[1] && strchr(" #:", at[1])) || (*at == '$' && at[1] == '$')) {
+		if ((*at == '\\' && at[1] && strchr(" #:", at[1])) ||
+		    (*at == '$' && at[1] == '$')) {
 			g_string_append_c(word, *++at);
 		} else if (*at && *at != ' ') {
 			g_string_append_c(word, *at);
@@ -113,7 +116,7 @@ static void add_words(const LabJob *job, const char *line)
 	}
 }
 
-void lab_job_add_inputs(const LabJob *job, const char *rules)
+void lab_image_job_add_inputs(const LabJob *job, const char *rules)
 {
 	g_auto(GStrv) lines = g_strsplit(rules, "\n", -1);
 
@@ -126,7 +129,7 @@ void lab_job_add_inputs(const LabJob *job, const char *rules)
 	}
 }
 
-gboolean lab_job_compile(const LabJob *job, GError **error)
+gboolean lab_image_job_compile(const LabJob *job, GError **error)
 {
 	g_autoptr(LabStrings) argv = lab_strings_new();
 	g_autofree char *path = g_build_filename(job->work, job->program->name, NULL);
@@ -138,11 +141,11 @@ gboolean lab_job_compile(const LabJob *job, GError **error)
 	/* Compiler, assembler and linker each list what they read, on standard output. */
 	lab_strings_add(argv, "-MD", "-MF", "-", "-Wa,--MD,/dev/stdout",
 			"-Wl,--dependency-file=/dev/stdout", NULL);
-	g_autofree char *rules = lab_job_run(job, job->folder, argv, error);
+	g_autofree char *rules = lab_image_job_run(job, job->folder, argv, error);
 
 	if (!rules)
 		return FALSE;
 	lab_strings_extend(job->inputs, job->program->sources);
-	lab_job_add_inputs(job, rules);
-	return lab_job_install(job, path, error);
+	lab_image_job_add_inputs(job, rules);
+	return lab_image_job_install(job, path, error);
 }

@@ -66,7 +66,7 @@ static gboolean install_named(const LabJob *job, const char *dir, GError **error
 					"%s did not make %s, which was there before: name it as a "
 					"target in `flags`",
 					job->title, output);
-		if (!lab_job_install(job, path, error))
+		if (!lab_image_job_install(job, path, error))
 			return FALSE;
 	}
 	return TRUE;
@@ -84,14 +84,14 @@ static gboolean install_new(const LabJob *job, const char *dir, GError **error)
 
 		if (!node->source || !(node->mode & S_IXUSR) || node->status.st_mtime == COPIED)
 			continue;
-		if (!lab_job_install(job, node->source, error))
+		if (!lab_image_job_install(job, node->source, error))
 			return FALSE;
 		any = TRUE;
 	}
 	return any || lab_fail(error, LAB_ERROR_INPUT, "%s made no executable", job->title);
 }
 
-gboolean lab_job_make(const LabJob *job, GError **error)
+gboolean lab_image_job_make(const LabJob *job, GError **error)
 {
 	g_autofree char *dir = g_build_filename(job->work, "copy", NULL);
 	g_autofree char *rules_path = g_build_filename(job->work, "rules", NULL);
@@ -102,12 +102,12 @@ gboolean lab_job_make(const LabJob *job, GError **error)
 	if (!copy_sources(job, dir, error))
 		return FALSE;
 	g_autoptr(LabStrings) argv = make_command(job, dir, fd);
-	g_autofree char *output = lab_job_run(job, dir, argv, error);
+	g_autofree char *output = lab_image_job_run(job, dir, argv, error);
 	g_autofree char *rules = output ? lab_file_read(rules_path, LAB_GIB, NULL, error) : NULL;
 
 	if (!rules)
 		return FALSE;
-	lab_job_add_inputs(job, rules);
+	lab_image_job_add_inputs(job, rules);
 	return job->program->outputs->len ? install_named(job, dir, error) :
 					    install_new(job, dir, error);
 }

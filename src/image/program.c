@@ -168,7 +168,7 @@ static gboolean do_job(const LabJob *job, GError **error)
 	g_autoptr(LabLease) lease = lab_lease_take(job->env, 1, 0, error);
 
 	return lease && lab_dir_make(job->work, error) && lab_dir_make(job->out, error) &&
-	       (job->sources ? lab_job_make(job, error) : lab_job_compile(job, error));
+	       (job->sources ? lab_image_job_make(job, error) : lab_image_job_compile(job, error));
 }
 
 static char *build(LabJob job, const char *recipe, const char *scratch, const char *list_path,

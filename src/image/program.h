@@ -24,10 +24,10 @@ typedef struct {
 	const LabEnv *env;
 	const LabArch *arch;
 	const LabProgram *program;
-	const char *title;   /* its name or its Makefile, for messages */
-	const char *folder;  /* that relative paths in its flags start from */
-	const char *sysroot; /* or NULL */
-	LabTree *sources;    /* the folder of its Makefile, or NULL */
+	const char *title;    /* its name or its Makefile, for messages */
+	const char *folder;   /* that relative paths in its flags start from */
+	const char *sysroot;  /* or NULL */
+	LabTree *sources;     /* the folder of its Makefile, or NULL */
 	LabStrings *compiler; /* the command, with the flags that every call needs */
 	const char *work;     /* a scratch folder */
 	const char *out;      /* takes the executables */
@@ -39,14 +39,14 @@ char *lab_program_build(const LabEnv *env, const LabScenario *scenario, const La
 			const char *sysroot, GError **error);
 
 /* The two ways to do a job. */
-gboolean lab_job_compile(const LabJob *job, GError **error);
-gboolean lab_job_make(const LabJob *job, GError **error);
+gboolean lab_image_job_compile(const LabJob *job, GError **error);
+gboolean lab_image_job_make(const LabJob *job, GError **error);
 
 /* Runs a build tool and gives its output. A failure quotes the first diagnostic. */
-char *lab_job_run(const LabJob *job, const char *cwd, const LabStrings *argv, GError **error);
+char *lab_image_job_run(const LabJob *job, const char *cwd, const LabStrings *argv, GError **error);
 /* Puts a file into `out`, without debug information, if the guest can run it. */
-gboolean lab_job_install(const LabJob *job, const char *path, GError **error);
+gboolean lab_image_job_install(const LabJob *job, const char *path, GError **error);
 /* Adds the files that make rules, as compilers write them, name to `inputs`. */
-void lab_job_add_inputs(const LabJob *job, const char *rules);
+void lab_image_job_add_inputs(const LabJob *job, const char *rules);
 
 #define LAB_PROGRAM_CFLAGS "-O2", "-g", "-pthread"

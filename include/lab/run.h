@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* run: the one path from scenarios to guests to a report. */
+#pragma once
+
+#include "lab/report.h"
+
+/* ---- Comparisons ---- */
+
+/* All pointers are lent. */
+typedef struct {
+	const GPtrArray *groups;   /* LabGroup, with just scenario, suite and why filled in */
+	const char *out;	   /* the run folder; NULL for a new one in the state folder */
+	const LabStrings *command; /* that repeats this run */
+	gint64 seed;		   /* 0 for a random one */
+	gboolean aa;
+	const LabSeries *series; /* or NULL */
+} LabRunRequest;
+
+/*
+ * Builds, runs and judges. Gives the report, and sets *dir to the run folder. Bad input is found
+ * before any guest boots, and leaves no folder. When the lab fails at one group the others still
+ * run, and the report says so. An interrupted run keeps what it has, and is LAB_ERROR_CANCELLED.
+ */
+json_object *lab_run(const LabEnv *env, const LabRunRequest *request, char **dir, GError **error);
+
+/* Builds each side of a scenario, and boots nothing. Gives a LabBuild for each. */
+GPtrArray *lab_run_build(const LabEnv *env, const LabScenario *scenario, GError **error);
+
+/* ---- Single guests ---- */
+
+typedef struct {
+	gboolean echo;	   /* the command's output goes to ours */
+	gboolean input;	   /* our standard input goes to it */
+	gboolean terminal; /* through a terminal, with no deadline */
+	gboolean console;  /* the guest's console goes to our standard error */
+	gboolean debugger; /* the guest waits for gdb, with no deadline */
+} LabAttachment;
+
+typedef struct {
+	char *dir; /* holds its logs */
+	char *accel_reason;
+	LabObservation *observation;
+	LabObservation *original; /* of the trial that a replay repeated, or NULL */
+} LabSolo;
+LAB_RECORD(LabSolo, lab_solo)
+
+/* Runs a scenario's first case once, on its first side. */
+LabSolo *lab_run_exec(const LabEnv *env, const LabScenario *scenario,
+		      const LabAttachment *attachment, GError **error);
+
+/*
+ * Repeats a trial with the kernel, initramfs, machine and seed that its run folder holds, and
+ * changes nothing there. `name` is any part of its id that tells it from the others; NULL picks the
+ * first that did not go as expected. With a terminal, a shell takes the place of the case.
+ */
+LabSolo *lab_run_replay(const LabEnv *env, const LabEvidence *evidence, const char *name,
+			const LabAttachment *attachment, GError **error);
+
+/* Drops what test boots have shown about KVM, so that the next guest tries it again. */
+gboolean lab_run_forget_kvm(const LabEnv *env, GError **error);

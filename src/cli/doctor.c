@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Tries each thing that labctl needs of the host. */
+#include "solo.h"
+
+#include "lab/kernel.h"
+#include "lab/vm.h"
+
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define ROOM_FOR_A_BUILD (8 * LAB_GIB)
+
+typedef enum {
+	FINE,
+	LIMITED,
+	BROKEN
+} Health;
+
+typedef struct {
+	Cli *cli;
+	json_object *checks;
+	gboolean broken;
+} Doctor;
+
+static const struct {
+	const char *program, *package, *needed_for;
+	Health without;
+} tools[] = {
+	{ "git", "git", "kernel trees", BROKEN },
+	{ "make", "make", "kernel builds", BROKEN },
+	{ "gcc", "gcc", "kernel builds", BROKEN },
+	{ "patch", "patch", "patches", BROKEN },
+	{ "flex", "flex", "kernel builds", BROKEN },
+	{ "bison", "bison", "kernel builds", BROKEN },
+	{ "bc", "bc", "kernel builds", BROKEN },
+	{ "lz4", "lz4", "x86_64 kernel builds", BROKEN },
+	{ "rsync", "rsync", "kselftest", LIMITED },
+	{ "ccache", "ccache", "quicker rebuilds", LIMITED },
+	{ "clang", "clang lld llvm", "builds with clang", LIMITED },
+	{ "apt-get", "apt", "kernels and packages from Debian", LIMITED },
+};
+
+G_GNUC_PRINTF(4, 5)
+static void tell(Doctor *doctor, Health health, const char *name, const char *format, ...)
+{
+	static const char *const names[] = { "ok", "limited", "broken" };
+	json_object *check = json_object_new_object();
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *detail = g_strdup_vprintf(format, args);
+	va_end(args);
+	lab_json_set_text(check, "name", name);
+	lab_json_set_text(check, "status", names[health]);
+	lab_json_set_text(check, "detail", detail);
+	json_object_array_add(doctor->checks, check);
+	doctor->broken |= health == BROKEN;
+	if (!doctor->cli->json) {
+		cli_print("%-8s %-18s %s\n", names[health], name, detail);
+		fflush(stdout);
+	}
+}
+
+static void check_tools(Doctor *doctor)
+{
+	g_autoptr(LabStrings) present = lab_strings_new();
+	g_autoptr(GError) error = NULL;
+
+	for (gsize i = 0; i < G_N_ELEMENTS(tools); i++) {
+		g_autofree char *path = g_find_program_in_path(tools[i].program);
+
+		if (path)
+			lab_strings_add(present, tools[i].program, NULL);
+		else
+			tell(doctor, tools[i].without, tools[i].program,
+			     "missing, and needed for %s: apt install %s", tools[i].needed_for,
+			     tools[i].package);
+	}
+	g_autofree char *names = lab_strings_join(present, " ");
+
+	if (present->len)
+		tell(doctor, FINE, "tools", "%s", names);
+	if (lab_kernel_sandbox_works(doctor->cli->env, &error))
+		tell(doctor, FINE, "sandbox", "kernels are built under bubblewrap");
+	else
+		tell(doctor, LIMITED, "sandbox", "builds are not confined: %s", error->message);
+}
+
+static void check_folder(Doctor *doctor, const char *name, const char *path, const char *variable)
+{
+	struct statvfs disk;
+
+	if (!lab_dir_make(path, NULL) || access(path, W_OK) < 0 || statvfs(path, &disk) < 0) {
+		tell(doctor, BROKEN, name, "cannot write to %s: set %s to a folder of yours", path,
+		     variable);
+		return;
+	}
+	gint64 room = (gint64)(disk.f_bavail * disk.f_frsize);
+	g_autofree char *size = lab_format_size(room);
+
+	tell(doctor, room < ROOM_FOR_A_BUILD ? LIMITED : FINE, name, "%s, %s free%s", path, size,
+	     room < ROOM_FOR_A_BUILD ? ": leave 8 GiB for kernel builds" : "");
+}
+
+static void check_boot(Doctor *doctor, const LabArch *arch, const char *kernel, Health without)
+{
+	const LabEnv *env = doctor->cli->env;
+	g_autofree char *name = g_strconcat(arch->name, " guest", NULL);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(LabScenario) scenario =
+		cli_solo_scenario(env, kernel, arch->name, "true", NULL, &error);
+	g_autoptr(LabSolo) solo =
+		scenario ? lab_run_exec(env, scenario, &(LabAttachment){ 0 }, &error) : NULL;
+
+	if (!solo) {
+		tell(doctor, without, name, "%s", error->message);
+		return;
+	}
+	const LabTrial *trial = solo->observation->trial;
+
+	if (solo->observation->outcome != LAB_OUTCOME_OK) {
+		tell(doctor, without, name, "%s; see %s", solo->observation->reason, solo->dir);
+		return;
+	}
+	lab_remove(solo->dir, NULL);
+	tell(doctor, FINE, name, "Linux %s ran a command in %.1f s",
+	     lab_pairs_get(trial->guest, "release"), trial->seconds);
+	if (arch == lab_arch_host())
+		tell(doctor, g_str_equal(trial->accel, "kvm") ? FINE : LIMITED, "accelerator",
+		     "%s: %s%s", trial->accel, solo->accel_reason,
+		     strstr(solo->accel_reason, g_strerror(EACCES)) ? "; join the group kvm" : "");
+}
+
+/* Only the host's own architecture is a must. */
+static void check_arch(Doctor *doctor, const LabArch *arch, const char *kernel)
+{
+	const LabEnv *env = doctor->cli->env;
+	Health without = arch == lab_arch_host() ? BROKEN : LIMITED;
+	g_autofree char *compiler = g_strconcat(arch->triplet, "-gcc", NULL);
+	g_autofree char *found = g_find_program_in_path(compiler);
+	g_autofree char *agent = g_strconcat(env->agent_dir, "/labagent-", arch->name, NULL);
+	g_autofree char *package = g_strdelimit(g_strconcat("gcc-", arch->triplet, NULL), "_", '-');
+	g_autoptr(GError) error = NULL;
+	g_autoptr(LabEmulator) emulator = lab_vm_probe(env, arch, &error);
+
+	if (!emulator)
+		tell(doctor, without, arch->name, "%s", error->message);
+	else if (!found)
+		tell(doctor, without, arch->name,
+		     "%s is missing: apt install %s libc6-dev-%s-cross", compiler, package,
+		     arch->debian);
+	else if (!g_file_test(agent, G_FILE_TEST_EXISTS))
+		tell(doctor, without, arch->name, "%s is missing: run ./setup build again", agent);
+	else
+		tell(doctor, FINE, arch->name, "%s, %s", emulator->version, compiler);
+	if (emulator && kernel)
+		check_boot(doctor, arch, kernel, without);
+}
+
+int cli_doctor(Cli *cli, GError **error)
+{
+	g_autofree char *kernel = NULL;
+	gboolean all = FALSE, no_boot = FALSE;
+	const GOptionEntry options[] = {
+		CLI_TEXT("kernel", 'k', &kernel, "Test-boot this in place of Debian's kernel",
+			 "KERNEL"),
+		CLI_FLAG("all", 0, &all, "Test-boot every architecture, not just the host's"),
+		CLI_FLAG("no-boot", 0, &no_boot, "Download and boot nothing"),
+		G_OPTION_ENTRY_NULL,
+	};
+	g_autoptr(json_object) document = json_object_new_object();
+	Doctor doctor = { cli, json_object_new_array(), FALSE };
+
+	lab_json_set(document, "checks", doctor.checks);
+	if (!cli_parse(cli, options, 0, 0, error))
+		return CLI_FAILED;
+	check_folder(&doctor, "cache", cli->env->cache_dir, "LABCTL_CACHE_DIR");
+	check_folder(&doctor, "state", cli->env->state_dir, "LABCTL_STATE_DIR");
+	check_tools(&doctor);
+	if (!no_boot)
+		lab_run_forget_kvm(cli->env, NULL);
+	for (gsize i = 0; lab_arch_at(i); i++) {
+		gboolean boot = !no_boot && (all || lab_arch_at(i) == lab_arch_host());
+
+		check_arch(&doctor, lab_arch_at(i), boot ? kernel ?: "debian" : NULL);
+	}
+	if (!lab_env_check(cli->env, error))
+		return CLI_FAILED;
+	if (cli->json)
+		cli_print_json(document);
+	return doctor.broken ? LAB_EXIT_ERROR : LAB_EXIT_PASS;
+}

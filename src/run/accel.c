@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* KVM can open and claim to be on, yet run no guest. So only a boot is believed. */
+#include "internal.h"
+
+#define KIND "kvm"
+#define PROBLEM "problem" /* empty if KVM works */
+/* KVM gets this many seconds more than twice what emulation took. */
+#define GRACE 2.0
+
+typedef struct {
+	const LabEnv *env;
+	const LabRig *rig;
+} Test;
+
+/* Boots the baseline into a command that does nothing. */
+static LabTrial *boot(const Test *test, const char *accel, double patience, GError **error)
+{
+	g_autoptr(LabCase) spec = lab_case_copy(test->rig->group->scenario->cases->pdata[0]);
+	g_autofree char *dir = lab_plan_scratch(test->env, "kvm-test", error);
+
+	if (!dir)
+		return NULL;
+	lab_text_set(&spec->run, "true");
+	lab_text_set(&spec->setup, NULL);
+	g_clear_pointer(&spec->measure, lab_measure_free);
+	/* A plain machine: this is about the host, and is remembered for other scenarios. */
+	lab_machine_free(spec->machine);
+	spec->machine = lab_machine_new();
+	spec->machine->cpus = 1;
+	spec->machine->memory = 512 * LAB_MIB;
+	spec->machine->boot_timeout = patience;
+	spec->profile->timeout_scale = 1;
+	g_autoptr(LabTrial) trial = lab_plan_trial(test->rig->group, spec, 0, 0, LAB_MODE_PLAIN, 0);
+	LabTrialSetup setup = lab_rig_trial_setup(test->rig, spec, trial);
+	g_autoptr(LabLease) lease = lab_trial_lease(test->env, spec, trial->mode, error);
+
+	lab_text_set(&trial->accel, accel);
+	setup.dir = dir;
+	gboolean ran = lease && lab_trial_execute(test->env, &setup, trial, error);
+
+	lab_remove(dir, NULL);
+	return ran ? g_steal_pointer(&trial) : NULL;
+}
+
+static gboolean try_kvm(const char *dir, void *data, GError **error)
+{
+	const Test *test = data;
+	g_autofree char *path = g_build_filename(dir, PROBLEM, NULL);
+	LAB_STEP(test->env, "Trying KVM with a test boot");
+	g_autoptr(LabTrial) emulated = boot(test, "tcg", LAB_DEFAULT_BOOT_TIMEOUT / 2, error);
+
+	if (!emulated)
+		return FALSE;
+	if (emulated->end != LAB_END_FINISHED)
+		return lab_fail(error, LAB_ERROR_NOT_FOUND,
+				"the baseline did not boot to test KVM with");
+	g_autoptr(LabTrial) native = boot(test, "kvm", GRACE + 2 * emulated->seconds, error);
+
+	if (!native)
+		return FALSE;
+	g_autofree char *problem =
+		g_strdup_printf("a test boot under KVM failed: %s", native->problem ?: "");
+
+	return lab_file_write(path, native->end == LAB_END_FINISHED ? "" : problem, -1, error);
+}
+
+/* Why KVM cannot be used: empty if it can, and NULL on failure. */
+static char *kvm_problem(const LabEnv *env, const LabRig *rig, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (rig->emulator->kvm_problem)
+		return g_strdup(rig->emulator->kvm_problem);
+	if (!lab_rig_can_boot(rig, 0))
+		return g_strdup("there is no baseline to test KVM with");
+	g_autofree char *dir = lab_cache_get(env, KIND, rig->emulator->identity, try_kvm,
+					     &(Test){ env, rig }, &cause);
+
+	if (g_error_matches(cause, LAB_ERROR, LAB_ERROR_NOT_FOUND))
+		return g_strdup(cause->message);
+	if (!dir) {
+		g_propagate_error(error, g_steal_pointer(&cause));
+		return NULL;
+	}
+	g_autofree char *path = g_build_filename(dir, PROBLEM, NULL);
+
+	return lab_file_read(path, LAB_MIB, NULL, error);
+}
+
+static gboolean names_a_cpu(const LabScenario *scenario)
+{
+	LAB_EACH (const LabCase, spec, scenario->cases)
+		if (spec->machine->cpu &&
+		    !g_strv_contains(LAB_ARGV("host", "max"), spec->machine->cpu))
+			return TRUE;
+	return FALSE;
+}
+
+static gboolean choose(LabGroup *group, const char *accel, const char *reason)
+{
+	lab_text_set(&group->accel, accel);
+	lab_text_set(&group->accel_reason, reason);
+	return TRUE;
+}
+
+gboolean lab_accel_choose(const LabEnv *env, LabRig *rig, GError **error)
+{
+	gboolean insist = g_str_equal(env->accel, "kvm");
+
+	if (g_str_equal(env->accel, "tcg"))
+		return choose(rig->group, "tcg", "the settings ask for it");
+	if (!insist && !rig->emulator->kvm_problem && names_a_cpu(rig->group->scenario))
+		return choose(rig->group, "tcg", "the scenario names a CPU model");
+	g_autofree char *problem = kvm_problem(env, rig, error);
+
+	if (!problem)
+		return FALSE;
+	if (!*problem)
+		return choose(rig->group, "kvm", "a test boot showed that it works");
+	if (insist)
+		return lab_fail(error, LAB_ERROR_FAILED,
+				"KVM was asked for, but %s; try --accel auto", problem);
+	return choose(rig->group, "tcg", problem);
+}
+
+gboolean lab_run_forget_kvm(const LabEnv *env, GError **error)
+{
+	g_autofree char *dir = g_build_filename(env->cache_dir, KIND, NULL);
+
+	return lab_remove(dir, error);
+}

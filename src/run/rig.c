@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Hands the kernel and image modules what they need of each other. */
+#include "internal.h"
+
+#include "lab/image.h"
+#include "lab/kernel.h"
+
+typedef struct {
+	LabStrings *needed;
+	LabStrings *modules;
+	char *sysroot;
+} Needs;
+
+static void needs_clear(Needs *needs)
+{
+	g_ptr_array_unref(needs->needed);
+	g_ptr_array_unref(needs->modules);
+	g_free(needs->sysroot);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Needs, needs_clear)
+
+static Needs needs_of(const LabScenario *scenario)
+{
+	Needs needs = { lab_strings_new(), lab_strings_new(), NULL };
+
+	LAB_EACH (const LabCase, spec, scenario->cases) {
+		LAB_EACH (const char, option, spec->machine->config)
+			lab_strings_add_unique(needs.needed, option);
+		LAB_EACH (const char, module, spec->machine->modules)
+			lab_strings_add_unique(needs.modules, module);
+	}
+	return needs;
+}
+
+static gboolean get_sysroot(const LabEnv *env, const LabScenario *scenario, Needs *needs,
+			    GError **error)
+{
+	if (scenario->packages->len)
+		needs->sysroot = lab_image_sysroot(env, scenario, error);
+	return !scenario->packages->len || needs->sysroot;
+}
+
+static LabKernelRequest request_for(const LabRig *rig, const Needs *needs, const LabSide *side)
+{
+	const LabScenario *scenario = rig->group->scenario;
+
+	return (LabKernelRequest){
+		.arch = rig->arch,
+		.side = side,
+		.profile = lab_group_profile(rig->group),
+		.config = scenario->config,
+		.needed = needs->needed,
+		.instrument = scenario->instrument,
+		.compiler = scenario->compiler,
+		.modules = needs->modules,
+	};
+}
+
+LabRig *lab_rig_new(LabGroup *group)
+{
+	LabRig *rig = g_new0(LabRig, 1);
+
+	rig->group = group;
+	rig->arch = lab_arch_find(group->scenario->arch);
+	rig->builds = lab_build_list();
+	rig->initramfs = lab_strings_new();
+	return rig;
+}
+
+void lab_rig_free(LabRig *rig)
+{
+	lab_emulator_free(rig->emulator);
+	g_ptr_array_unref(rig->builds);
+	g_ptr_array_unref(rig->initramfs);
+	g_free(rig->failure);
+	g_free(rig);
+}
+
+gboolean lab_rig_check(const LabEnv *env, LabRig *rig, GError **error)
+{
+	const LabScenario *scenario = rig->group->scenario;
+	g_auto(Needs) needs = needs_of(scenario);
+	g_autofree char *id = NULL;
+
+	rig->emulator = lab_vm_probe(env, rig->arch, error);
+	if (!rig->emulator)
+		return FALSE;
+	lab_text_set(&rig->group->emulator, rig->emulator->version);
+	LAB_EACH (const LabCase, spec, scenario->cases)
+		if (!lab_vm_check(rig->emulator, rig->arch, spec->machine, error))
+			return FALSE;
+	if (!get_sysroot(env, scenario, &needs, error))
+		return FALSE;
+	g_autofree char *root = lab_image_build(env, scenario, needs.sysroot, NULL, &id, error);
+
+	if (!root)
+		return FALSE;
+	LAB_EACH (const LabSide, side, scenario->sides) {
+		LabKernelRequest request = request_for(rig, &needs, side);
+
+		if (!lab_kernel_check(env, &request, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+static gboolean build_kernels(const LabEnv *env, LabRig *rig, const Needs *needs, GError **error)
+{
+	LAB_EACH (const LabSide, side, rig->group->scenario->sides) {
+		LabKernelRequest request = request_for(rig, needs, side);
+		LabBuild *build = lab_kernel_build(env, &request, error);
+
+		if (!build) {
+			g_prefix_error(error, "%s kernel: ", side->name);
+			return FALSE;
+		}
+		g_ptr_array_add(rig->builds, build);
+	}
+	return TRUE;
+}
+
+/* The selftests are the last patched tree's, so that a new test runs on the baseline too. */
+static char *build_root(const LabEnv *env, const LabRig *rig, Needs *needs, char **id,
+			GError **error)
+{
+	const LabScenario *scenario = rig->group->scenario;
+	g_autofree char *selftests = NULL;
+	guint side = scenario->sides->len - 1;
+
+	if (!get_sysroot(env, scenario, needs, error))
+		return NULL;
+	while (side && !lab_rig_can_boot(rig, side))
+		side--;
+	if (scenario->kselftest->len && lab_rig_can_boot(rig, side)) {
+		LabKernelRequest request = request_for(rig, needs, scenario->sides->pdata[side]);
+
+		selftests = lab_kernel_selftests(env, &request, scenario->kselftest, needs->sysroot,
+						 error);
+		if (!selftests)
+			return NULL;
+	}
+	return lab_image_build(env, scenario, needs->sysroot, selftests, id, error);
+}
+
+gboolean lab_rig_build(const LabEnv *env, LabRig *rig, GError **error)
+{
+	g_auto(Needs) needs = needs_of(rig->group->scenario);
+	g_autofree char *id = NULL;
+
+	if (!build_kernels(env, rig, &needs, error))
+		return FALSE;
+	g_autofree char *root = build_root(env, rig, &needs, &id, error);
+
+	if (!root)
+		return FALSE;
+	LAB_EACH (LabBuild, build, rig->builds) {
+		char *initramfs = lab_image_with_modules(env, root, build->modules, error);
+
+		if (!initramfs)
+			return FALSE;
+		g_ptr_array_add(rig->initramfs, initramfs);
+		lab_pairs_set(build->manifest, "guest_image", id);
+	}
+	return TRUE;
+}
+
+gboolean lab_rig_can_boot(const LabRig *rig, guint side)
+{
+	return !rig->failure && side < rig->builds->len &&
+	       ((const LabBuild *)rig->builds->pdata[side])->status == LAB_BUILD_OK;
+}
+
+LabTrialSetup lab_rig_trial_setup(const LabRig *rig, const LabCase *spec, const LabTrial *trial)
+{
+	LabMode clock = trial->mode == LAB_MODE_CALLGRAPH ?
+				lab_case_callgraph_clock(spec, rig->group->accel) :
+				trial->mode;
+
+	return (LabTrialSetup){
+		.arch = rig->arch,
+		.emulator = rig->emulator,
+		.spec = spec,
+		.side = rig->group->scenario->sides->pdata[trial->side],
+		.build = rig->builds->pdata[trial->side],
+		.initramfs = rig->initramfs->pdata[trial->side],
+		.instructions = clock == LAB_MODE_INSTRUCTIONS,
+	};
+}

@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Guests outside of any comparison: `exec` and `replay`. */
+#include "internal.h"
+
+#define LISTED_MATCHES 12
+
+LAB_RECORD_DEFINE(LabSolo, lab_solo, LAB_FIELD(LabSolo, dir), LAB_FIELD(LabSolo, accel_reason),
+		  LAB_FIELD_OF(LabSolo, observation, &lab_observation_type),
+		  LAB_FIELD_OF(LabSolo, original, &lab_observation_type));
+
+static LabSolo *run_alone(const LabEnv *env, const char *what, LabTrialSetup setup, LabTrial *trial,
+			  GError **error)
+{
+	g_autoptr(LabSolo) solo = lab_solo_new();
+	g_autoptr(LabLease) lease = NULL;
+
+	/* A guest that waits for a person would keep timed trials waiting too, perhaps for hours.
+	 */
+	if (!setup.attachment.terminal && !setup.attachment.debugger) {
+		lease = lab_trial_lease(env, setup.spec, trial->mode, error);
+		if (!lease)
+			return NULL;
+	}
+	setup.dir = solo->dir = lab_plan_scratch(env, what, error);
+	if (!solo->dir || !lab_trial_execute(env, &setup, trial, error))
+		return NULL;
+	g_autofree char *record = g_build_filename(solo->dir, "trial.json", NULL);
+
+	if (lab_record_write(&lab_trial_type, trial, record, error))
+		solo->observation = lab_report_observe_folder(solo->dir, setup.spec, trial, error);
+	return solo->observation ? g_steal_pointer(&solo) : NULL;
+}
+
+LabSolo *lab_run_exec(const LabEnv *env, const LabScenario *scenario,
+		      const LabAttachment *attachment, GError **error)
+{
+	g_autoptr(LabGroup) group = lab_group_new();
+
+	group->scenario = lab_scenario_copy(scenario);
+	g_ptr_array_set_size(group->scenario->sides, 1);
+	g_ptr_array_set_size(group->scenario->cases, 1);
+	g_autoptr(LabRig) rig = lab_rig_new(group);
+
+	if (!lab_rig_check(env, rig, error) || !lab_rig_build(env, rig, error))
+		return NULL;
+	const LabBuild *build = rig->builds->pdata[0];
+	const LabCase *spec = group->scenario->cases->pdata[0];
+
+	if (build->status != LAB_BUILD_OK) {
+		lab_fail(error, LAB_ERROR_FAILED, "the kernel does not build: %s", build->problem);
+		return NULL;
+	}
+	if (!lab_accel_choose(env, rig, error))
+		return NULL;
+	g_autoptr(LabTrial) trial =
+		lab_plan_trial(group, spec, g_random_int(), 0, LAB_MODE_PLAIN, 0);
+	LabTrialSetup setup = lab_rig_trial_setup(rig, spec, trial);
+
+	setup.attachment = *attachment;
+	LabSolo *solo = run_alone(env, "exec", setup, trial, error);
+
+	if (solo)
+		solo->accel_reason = g_strdup(group->accel_reason);
+	return solo;
+}
+
+/* A trial of a stored run. */
+typedef struct {
+	const LabGroup *group;
+	const LabCase *spec;
+	LabObservation *seen;
+	int rank;
+} Choice;
+
+/* An id that ends in `name` beats one that merely holds it. Without a name, a surprise wins. */
+static int rank_of(const LabObservation *seen, const LabCase *spec, const char *name)
+{
+	if (name)
+		return g_str_has_suffix(seen->trial->id, name) ? 2 : 1;
+	if (seen->outcome == spec->expect->outcome || seen->outcome == LAB_OUTCOME_SKIP)
+		return seen->trial->side ? 2 : 1;
+	return seen->trial->side ? 4 : 3;
+}
+
+static gboolean consider_case(const LabEvidence *evidence, const LabGroup *group,
+			      const LabCase *spec, const char *name, Choice *best, LabStrings *ties,
+			      GError **error)
+{
+	g_autoptr(GPtrArray) trials = lab_evidence_trials(evidence, group, spec, error);
+
+	if (!trials)
+		return FALSE;
+	LAB_EACH (const LabTrial, trial, trials) {
+		if (name && !strstr(trial->id, name))
+			continue;
+		g_autoptr(LabObservation) seen = lab_report_observe(evidence, spec, trial, error);
+
+		if (!seen)
+			return FALSE;
+		int rank = rank_of(seen, spec, name);
+
+		if (rank > best->rank) {
+			lab_observation_free(best->seen);
+			*best = (Choice){ group, spec, g_steal_pointer(&seen), rank };
+			g_ptr_array_set_size(ties, 0);
+		}
+		if (rank == best->rank && ties->len < LISTED_MATCHES)
+			lab_strings_add(ties, trial->id, NULL);
+	}
+	return TRUE;
+}
+
+static gboolean choose(const LabEvidence *evidence, const char *name, Choice *best, GError **error)
+{
+	g_autoptr(LabStrings) ties = lab_strings_new();
+
+	LAB_EACH (const LabGroup, group, lab_evidence_plan(evidence)->groups)
+		LAB_EACH (const LabCase, spec, group->scenario->cases)
+			if (!consider_case(evidence, group, spec, name, best, ties, error))
+				return FALSE;
+	g_autofree char *list = lab_strings_join(ties, "\n  ");
+
+	if (name && ties->len > 1)
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"\"%s\" fits several trials; name one, such as:\n  %s", name, list);
+	return best->seen || lab_fail(error, LAB_ERROR_INPUT, "%s has no finished trial%s%s",
+				      lab_evidence_dir(evidence),
+				      name ? " whose folder is named like " : "", name ?: "");
+}
+
+/* The rig as the run folder keeps it. */
+static gboolean restore(const LabEnv *env, const LabEvidence *evidence, LabRig *rig, GError **error)
+{
+	rig->emulator = lab_vm_probe(env, rig->arch, error);
+	for (guint side = 0; rig->emulator && side < rig->group->scenario->sides->len; side++) {
+		LabBuild *build = lab_evidence_build(evidence, rig->group, side, error);
+
+		if (!build)
+			return FALSE;
+		if (build->vmlinux && !g_file_test(build->vmlinux, G_FILE_TEST_EXISTS))
+			g_clear_pointer(&build->vmlinux, g_free);
+		g_ptr_array_add(rig->builds, build);
+		g_ptr_array_add(rig->initramfs, lab_evidence_initramfs(evidence, rig->group, side));
+	}
+	return rig->emulator != NULL;
+}
+
+/* The shell starts where the case would have, with the case's command at hand. */
+static void replace_with_shell(LabCase *spec)
+{
+	lab_pairs_set(spec->params, "CASE", spec->run);
+	lab_text_set(&spec->run,
+		     "printf 'Set-up is done. eval \"$CASE\" runs:\\n%s\\n' \"$CASE\"; exec sh -i");
+	g_clear_pointer(&spec->measure, lab_measure_free);
+}
+
+LabSolo *lab_run_replay(const LabEnv *env, const LabEvidence *evidence, const char *name,
+			const LabAttachment *attachment, GError **error)
+{
+	Choice choice = { 0 };
+	gboolean chosen = choose(evidence, name, &choice, error);
+	g_autoptr(LabObservation) original = choice.seen;
+
+	if (!chosen || !original)
+		return NULL;
+	const LabTrial *old = original->trial;
+	g_autoptr(LabGroup) group = lab_group_copy(choice.group);
+	g_autoptr(LabCase) spec = lab_case_copy(choice.spec);
+	g_autoptr(LabRig) rig = lab_rig_new(group);
+
+	if (!restore(env, evidence, rig, error))
+		return NULL;
+	g_autoptr(LabTrial) trial =
+		lab_plan_trial(group, spec, 0, (guint)old->side, old->mode, old->round);
+	LabTrialSetup setup = lab_rig_trial_setup(rig, spec, trial);
+
+	trial->seed = old->seed;
+	trial->id = g_strdup(old->id);
+	if (rig->emulator->kvm_problem || g_str_equal(env->accel, "tcg"))
+		lab_text_set(&trial->accel, "tcg");
+	setup.attachment = *attachment;
+	if (attachment->terminal) {
+		replace_with_shell(spec);
+		setup.instructions = FALSE;
+	}
+	lab_note(env, "Replaying %s, seed %" G_GINT64_FORMAT ", under %s", old->id, old->seed,
+		 trial->accel);
+	LabSolo *solo = run_alone(env, "replay", setup, trial, error);
+
+	if (solo)
+		solo->original = g_steal_pointer(&original);
+	return solo;
+}

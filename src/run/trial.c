@@ -1,0 +1,313 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One guest, from power-on to its end. The deadlines are the host's. */
+#include "watch.h"
+
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define EMULATOR_MEMORY (128 * LAB_MIB)
+#define LEAST_SETUP 60.0   /* seconds; a short case may have a long set-up */
+#define LEAST_WIND_UP 20.0 /* for killing what is left and sending files */
+/* A UART wakes its reader for each byte; letting them gather costs nothing. */
+#define CONSOLE_GATHER 0.002
+
+LabLease *lab_trial_lease(const LabEnv *env, const LabCase *spec, LabMode mode, GError **error)
+{
+	gint64 memory = spec->machine->memory + EMULATOR_MEMORY;
+	/* Counting instructions takes one thread. Other guests idle for much of their short life.
+	 */
+	gint64 cores = mode == LAB_MODE_INSTRUCTIONS ? 1 : MAX(1, spec->machine->cpus / 2);
+
+	LAB_EACH (const LabDevice, device, spec->machine->devices)
+		memory += device->size;
+	return lab_lease_take(env, mode == LAB_MODE_WALL ? LAB_LEASE_ALONE : cores, memory, error);
+}
+
+void lab_watch_end(LabWatch *watch, LabEnd end, const char *format, ...)
+{
+	va_list args;
+
+	if (watch->ended)
+		return;
+	watch->ended = TRUE;
+	watch->trial->end = end;
+	va_start(args, format);
+	watch->trial->problem = g_strdup_vprintf(format, args);
+	va_end(args);
+}
+
+static gboolean is_winding_up(const LabWatch *watch)
+{
+	const LabMeasure *measure = watch->setup->spec->measure;
+
+	return watch->trial->repeats->len >= (measure ? measure->warmup + measure->repeat : 1);
+}
+
+static void set_deadline(LabWatch *watch)
+{
+	const LabCase *spec = watch->setup->spec;
+	const LabAttachment *attachment = &watch->setup->attachment;
+	double seconds = spec->timeout;
+
+	if (watch->trial->phase == LAB_PHASE_BOOT)
+		seconds = spec->machine->boot_timeout > 0 ? spec->machine->boot_timeout :
+							    LAB_DEFAULT_BOOT_TIMEOUT;
+	else if (watch->trial->phase == LAB_PHASE_SETUP)
+		seconds = MAX(seconds, LEAST_SETUP);
+	else if (is_winding_up(watch))
+		seconds = MAX(seconds, LEAST_WIND_UP);
+	else if (attachment->terminal)
+		seconds = INFINITY;
+	watch->allowed =
+		attachment->debugger ? INFINITY : seconds * MAX(1, spec->profile->timeout_scale);
+	watch->deadline = lab_now() + watch->allowed;
+}
+
+static void greet(LabWatch *watch)
+{
+	g_autofree char *cmdline = lab_vm_kernel_cmdline(&watch->vm_spec);
+	g_autoptr(GError) error = NULL;
+
+	if (lab_guest_verify(watch->trial->guest, watch->setup->spec->machine, watch->setup->build,
+			     cmdline, &error))
+		lab_guest_put_job(watch->outbox, &watch->job, watch->trial);
+	else
+		lab_watch_end(watch, LAB_END_ERROR, "%s", error->message);
+}
+
+static void take_step(LabWatch *watch)
+{
+	LabTrial *trial = watch->trial;
+
+	set_deadline(watch);
+	g_clear_pointer(&watch->step, lab_step_end);
+	if (trial->phase == LAB_PHASE_CASE && !trial->repeats->len)
+		lab_attach_begin(watch);
+	if (trial->phase == LAB_PHASE_DONE && !watch->ended) {
+		trial->end = LAB_END_FINISHED;
+		watch->ended = TRUE;
+	}
+}
+
+static void on_event(LabGuestEvent event, const char *data, gsize length, void *user)
+{
+	static const struct {
+		LabLogKind log;
+		int echo;
+	} streams[] = {
+		[LAB_GUEST_SETUP] = { LAB_LOG_SETUP, STDERR_FILENO },
+		[LAB_GUEST_STDOUT] = { LAB_LOG_STDOUT, STDOUT_FILENO },
+		[LAB_GUEST_STDERR] = { LAB_LOG_STDERR, STDERR_FILENO },
+		[LAB_GUEST_STACKS] = { LAB_LOG_STACKS, -1 },
+		[LAB_GUEST_DATA] = { LAB_LOG_COLLECTED, -1 },
+	};
+	LabWatch *watch = user;
+
+	if (event == LAB_GUEST_HELLO) {
+		greet(watch);
+	} else if (event == LAB_GUEST_STEP) {
+		take_step(watch);
+	} else if (event == LAB_GUEST_FILE) {
+		lab_logs_collect(&watch->logs, data);
+	} else {
+		lab_logs_write(&watch->logs, streams[event].log, data, length);
+		if (watch->setup->attachment.echo && streams[event].echo >= 0)
+			lab_attach_echo(watch, streams[event].echo, data, length);
+	}
+}
+
+/* Returns whether there may be more. */
+static gboolean read_channel(LabWatch *watch)
+{
+	char buffer[65536];
+	ssize_t length = read(watch->vm->channel, buffer, sizeof(buffer));
+	g_autoptr(GError) error = NULL;
+
+	if (length <= 0)
+		watch->channel_open = length < 0 && (errno == EAGAIN || errno == EINTR);
+	else if (!lab_session_feed(watch->session, buffer, (gsize)length, &error))
+		lab_watch_end(watch, LAB_END_ERROR, "%s", error->message);
+	return length > 0 && !watch->ended;
+}
+
+static void write_channel(LabWatch *watch)
+{
+	ssize_t sent =
+		send(watch->vm->channel, watch->outbox->data, watch->outbox->len, MSG_NOSIGNAL);
+
+	if (sent > 0)
+		g_byte_array_remove_range(watch->outbox, 0, (guint)sent);
+}
+
+static void on_guest_gone(LabWatch *watch)
+{
+	g_autoptr(GError) error = NULL;
+
+	while (watch->channel_open && !watch->ended && read_channel(watch))
+		;
+	if (lab_vm_ended_itself(watch->vm, &error))
+		lab_watch_end(watch, LAB_END_RESET, "the guest reset or powered off during %s",
+			      watch->trial->phase == LAB_PHASE_BOOT  ? "boot" :
+			      watch->trial->phase == LAB_PHASE_SETUP ? "set-up" :
+								       "the case");
+	else
+		lab_watch_end(watch, LAB_END_ERROR, "%s", error->message);
+}
+
+static void on_deadline(LabWatch *watch)
+{
+	static const char *const unfinished[] = { "the guest did not boot", "set-up did not end",
+						  "the case did not end" };
+	g_autofree char *allowed = lab_format_duration(watch->allowed);
+	g_autoptr(GError) error = NULL;
+
+	if (!lab_vm_responds(watch->vm, &error)) {
+		lab_watch_end(watch, LAB_END_ERROR, "%s", error->message);
+		return;
+	}
+	lab_watch_end(watch, LAB_END_DEADLINE, "%s within %s",
+		      is_winding_up(watch) ? "the case's processes could not be ended" :
+					     unfinished[watch->trial->phase],
+		      allowed);
+	lab_console_dump(watch);
+}
+
+static void wait_and_serve(LabWatch *watch, int cancel)
+{
+	enum {
+		CONSOLE,
+		CHANNEL,
+		INPUT,
+		CANCEL,
+		SOURCES
+	};
+	double now = lab_now(), gathered = watch->console_at + CONSOLE_GATHER;
+	double until = MIN(watch->deadline, lab_console_fault_due(watch));
+	struct pollfd sources[SOURCES] = {
+		[CONSOLE] = { now < gathered ? -1 : watch->vm->console, POLLIN, 0 },
+		[CHANNEL] = { watch->channel_open ? watch->vm->channel : -1,
+			      watch->outbox->len ? POLLIN | POLLOUT : POLLIN, 0 },
+		[INPUT] = { watch->input_open && !watch->outbox->len ? STDIN_FILENO : -1, POLLIN,
+			    0 },
+		[CANCEL] = { cancel, POLLIN, 0 },
+	};
+
+	if (now < gathered)
+		until = MIN(until, gathered);
+	poll(sources, SOURCES, (int)ceil(CLAMP(until - now, 0, 3600) * 1000));
+	if (sources[CONSOLE].revents)
+		lab_console_read(watch);
+	if (sources[CHANNEL].revents & ~POLLOUT)
+		read_channel(watch);
+	if (sources[CHANNEL].revents & POLLOUT)
+		write_channel(watch);
+	if (sources[INPUT].revents)
+		lab_attach_read(watch);
+}
+
+static void see_through(LabWatch *watch)
+{
+	int cancel = g_cancellable_get_fd(watch->env->cancel);
+
+	watch->console_open = watch->channel_open = TRUE;
+	set_deadline(watch);
+	while (!watch->ended && !watch->logs.error && lab_env_check(watch->env, NULL)) {
+		if (!watch->console_open)
+			on_guest_gone(watch);
+		else if (lab_now() >= lab_console_fault_due(watch))
+			lab_console_judge_fault(watch);
+		else if (lab_now() >= watch->deadline)
+			on_deadline(watch);
+		else
+			wait_and_serve(watch, cancel);
+	}
+	g_cancellable_release_fd(watch->env->cancel);
+	if (watch->trial->end == LAB_END_FINISHED)
+		lab_console_catch_up(watch);
+	else
+		lab_console_read(watch);
+}
+
+static LabVmSpec vm_spec_of(const LabTrialSetup *setup, const LabTrial *trial)
+{
+	const LabMeasure *measure = setup->spec->measure;
+
+	return (LabVmSpec){
+		.arch = setup->arch,
+		.emulator = setup->emulator,
+		.machine = setup->spec->machine,
+		.kernel = setup->build->image,
+		.initramfs = setup->initramfs,
+		.cmdline = setup->side->cmdline,
+		.kvm = g_strcmp0(trial->accel, "kvm") == 0,
+		.instructions = setup->instructions,
+		.pin = trial->mode == LAB_MODE_WALL && measure && measure->pin,
+		.survive = setup->attachment.terminal || setup->attachment.debugger,
+		.seed = trial->seed,
+	};
+}
+
+static void boot_and_watch(LabWatch *watch)
+{
+	const LabTrialSetup *setup = watch->setup;
+	g_autofree char *log = g_build_filename(setup->dir, LAB_FILE_EMULATOR, NULL);
+	g_autofree char *socket = g_build_filename(setup->dir, "gdb", NULL);
+	g_autoptr(GError) error = NULL;
+
+	watch->vm_spec.log = log;
+	watch->vm_spec.debugger = setup->attachment.debugger ? socket : NULL;
+	watch->vm = lab_vm_start(watch->env, &watch->vm_spec, &error);
+	if (!watch->vm) {
+		lab_watch_end(watch, LAB_END_ERROR, "%s", error->message);
+		return;
+	}
+	lab_strings_extend(watch->trial->command, watch->vm->command);
+	if (setup->attachment.debugger) {
+		g_autofree char *target = g_strconcat("target remote ", socket, NULL);
+		g_autofree char *gdb = lab_text_command(
+			LAB_ARGV(setup->arch == lab_arch_host() ? "gdb" : "gdb-multiarch",
+				 setup->build->vmlinux ?: setup->build->image, "-ex", target));
+
+		lab_note(watch->env, "The guest waits for a debugger. In another terminal:\n  %s",
+			 gdb);
+	} else if (setup->attachment.echo && !setup->attachment.console) {
+		watch->step = lab_step_begin(watch->env, "Booting");
+	}
+	see_through(watch);
+	lab_attach_end(watch);
+	g_clear_pointer(&watch->step, lab_step_end);
+	g_clear_pointer(&watch->vm, lab_vm_stop);
+}
+
+gboolean lab_trial_execute(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
+			   GError **error)
+{
+	g_autoptr(LabKlog) klog = lab_klog_new(&(LabKlogOptions){ .marker = trial->marker });
+	g_autoptr(GByteArray) outbox = g_byte_array_new();
+	g_autoptr(GArray) counters = g_array_new(FALSE, FALSE, sizeof(guint64));
+	LabWatch watch = { .env = env,
+			   .setup = setup,
+			   .trial = trial,
+			   .vm_spec = vm_spec_of(setup, trial),
+			   .klog = klog,
+			   .outbox = outbox,
+			   .counters = counters };
+	g_autoptr(LabSession) session = lab_session_new(setup->spec, trial, on_event, &watch);
+	double began = lab_now();
+
+	watch.session = session;
+	lab_attach_prepare(&watch);
+	lab_logs_open(&watch.logs, setup->dir, trial);
+	if (!watch.logs.error &&
+	    lab_requires_met(setup->spec->requires, setup->arch, setup->build, trial))
+		boot_and_watch(&watch);
+	trial->seconds = lab_now() - began;
+	if (!lab_logs_close(&watch.logs, error) || !lab_env_check(env, error))
+		return FALSE;
+	lab_klog_flush(klog);
+	return (!lab_klog_peek(klog)->findings->len && !counters->len) ||
+	       lab_trial_symbolize(setup, trial, counters, error);
+}

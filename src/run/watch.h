@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A guest under watch: what trial.c, console.c and attach.c share. */
+#pragma once
+
+#include "internal.h"
+#include "logs.h"
+
+#include "lab/guest.h"
+#include "lab/klog.h"
+
+#include <termios.h>
+
+typedef struct {
+	const LabEnv *env;
+	const LabTrialSetup *setup;
+	LabTrial *trial;
+	LabVmSpec vm_spec;
+	LabVm *vm;
+	LabLogs logs;
+	gboolean ended;
+
+	LabSession *session;
+	GByteArray *outbox; /* for the agent */
+	gboolean channel_open;
+	double allowed; /* seconds for the present step */
+	double deadline;
+	LabStep *step;
+
+	LabKlog *klog;
+	gboolean console_open;
+	double console_at; /* when it last had something */
+	double fault_at;   /* when a report that may be fatal began; 0 if there is none */
+	GArray *counters;  /* where the vCPUs of a hung guest stood */
+
+	LabJob job;
+	gboolean input_open;
+	gboolean raw;
+	struct termios saved;
+} LabWatch;
+
+/* Settles how the guest ended. Only the first call counts. */
+void lab_watch_end(LabWatch *watch, LabEnd end, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* console.c */
+void lab_console_read(LabWatch *watch);
+/* When to look at a report that may be fatal; infinity if there is none. */
+double lab_console_fault_due(const LabWatch *watch);
+/* Looks, and ends the guest if it is. */
+void lab_console_judge_fault(LabWatch *watch);
+/* Asks a guest that is about to be stopped what it is doing. */
+void lab_console_dump(LabWatch *watch);
+/* Reads until the console has caught up with the end of the case. */
+void lab_console_catch_up(LabWatch *watch);
+
+/* attach.c */
+void lab_attach_prepare(LabWatch *watch); /* fills in the job */
+void lab_attach_begin(LabWatch *watch);	  /* as the case starts */
+void lab_attach_read(LabWatch *watch);
+void lab_attach_echo(LabWatch *watch, int fd, const char *data, gsize length);
+void lab_attach_end(LabWatch *watch);
