@@ -10,10 +10,10 @@
 #define HEADING "^  (?=.{7} )([A-Z][A-Z0-9_]+) +(?:\\[M\\] +)?([^ ]+)$"
 #define LOCATED "^([^ :]+):([0-9]+):(?:[0-9]+:)? (warning|Warning|error|fatal error|Error): (.*)"
 /* From the linker, modpost, objtool, Kconfig and make. */
-#define COMPLAINT                                                             \
-	"undefined reference to|multiple definition of|relocation truncated|" \
-	"^ERROR: |: error: |: Error: |ld: (?!warning)(?!.*in function)|"      \
-	"^[^ ]*Kconfig[^ ]*:[0-9]+: ?(?!.*warning)|recursive dependency|"     \
+#define COMPLAINT                                                                         \
+	"undefined reference to|multiple definition of|relocation truncated|"             \
+	"^ERROR: |: error: |: Error: |(^|[-/])ld(\\.[a-z]+)?: (?!warning|.*in function)|" \
+	"^[^ ]*Kconfig[^ ]*:[0-9]+: ?(?!.*warning)|recursive dependency|"                 \
 	"\\*\\*\\* No rule to make target|^[^ ]+:[0-9]+: \\*\\*\\* .*Stop\\.$"
 #define FAULT                                                                            \
 	"No space left on device|Disk quota exceeded|Input/output error|File too large|" \

@@ -2,6 +2,7 @@
 /* Finds, locks and, for untrusted patches, copies the workspace of a job. */
 #include "build.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -29,8 +30,14 @@ static char *find_parent(const LabEnv *env, gboolean confined, GError **error)
 
 	mkdir(other, 0700);
 	if (lstat(other, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-	    !(status.st_mode & 077))
+	    !(status.st_mode & 077)) {
+		g_autofree char *sign = g_build_filename(usual, "unconfined", NULL);
+
+		/* For whoever clears the cache. */
+		if (symlink(other, sign) < 0 && errno != EEXIST)
+			lab_note(env, "Workspaces are kept in %s", other);
 		return realpath(other, NULL);
+	}
 	lab_fail(error, LAB_ERROR_FAILED,
 		 "Kbuild cannot work in %s, and %s is not a private folder; choose a cache folder "
 		 "with a plainer name",

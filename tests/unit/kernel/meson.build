@@ -1,0 +1,2 @@
+tests = ['builds', 'log', 'options', 'patches', 'prebuilt', 'sandbox', 'sources']
+helpers = files('fixture.c')
