@@ -211,6 +211,8 @@ LabLog *lab_klog_read(const char *path, const LabKlogOptions *options, GError **
 	while (fd >= 0) {
 		gssize length = read(fd, buffer, READ_SIZE);
 
+		if (length == 0 && !klog->offset && !klog->marker)
+			klog_set_gap(klog->log, "the log is empty");
 		if (length == 0)
 			return lab_klog_finish(klog);
 		if (length < 0 && errno == EINTR)

@@ -90,8 +90,8 @@ typedef enum {
 
 typedef struct {
 	const char *pattern; /* of the start of a message; `*` is any text, `%` a number */
+	const char *title;   /* NULL to take it from the message */
 	LabOutcome kind;
-	const char *title; /* NULL to take it from the message */
 	KlogEnd end;
 	KlogStage stage;
 	gboolean inner; /* may follow a "subsystem: " prefix */

@@ -4,7 +4,7 @@
 
 #define RULE(pattern, kind, title, end, stage, inner)                                         \
 	{                                                                                     \
-		pattern, LAB_OUTCOME_##kind, title, KLOG_END_##end, KLOG_STAGE_##stage, inner \
+		pattern, title, LAB_OUTCOME_##kind, KLOG_END_##end, KLOG_STAGE_##stage, inner \
 	}
 #define FAULT(pattern, title) RULE(pattern, OOPS, title, MARKER, FAULT, FALSE)
 #define CAUSE(pattern, kind, title) RULE(pattern, kind, title, MARKER, CAUSE, FALSE)

@@ -28,7 +28,7 @@ def test_an_oops_is_one_finding(lab, kernel):
 
 def test_a_clean_log_exits_0(lab):
     assert lab("triage", LOGS / "ppc64le-7.3-clean.log").stdout == "No findings.\n"
-    assert lab.json("triage", "-", stdin="") == {"findings": [], "gap": None}
+    assert lab.json("triage", "-", stdin="quiet\n") == {"findings": [], "gap": None}
 
 
 def test_a_quoted_mail_on_standard_input(lab):
@@ -43,6 +43,7 @@ def test_a_quoted_mail_on_standard_input(lab):
 def test_lost_messages_are_mentioned(lab):
     out = lab("triage", "-", stdin="** 9 printk messages dropped **\n").stdout
     assert "may be missing: kernel messages were dropped at line 1" in out
+    assert "the log is empty" in lab("triage", "-", stdin="").stdout
 
 
 def test_a_log_cannot_drive_the_terminal(lab):
