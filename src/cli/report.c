@@ -61,13 +61,21 @@ static char *read_token(const char *path, GError **error)
 	return NULL;
 }
 
+/* The setting may name the server or the endpoint itself. */
+static char *submit_url(const char *setting)
+{
+	if (g_str_has_suffix(setting, "/submit"))
+		return g_strdup(setting);
+	return g_build_path("/", setting, "submit", NULL);
+}
+
 static gboolean submit_kcidb(const LabEnv *env, const char *document, GError **error)
 {
-	g_autofree char *token = NULL;
+	g_autofree char *url = submit_url(env->kcidb_url), *token = NULL;
 
 	if (env->kcidb_token_file && !(token = read_token(env->kcidb_token_file, error)))
 		return FALSE;
-	g_autoptr(GBytes) answer = lab_fetch_post(env, env->kcidb_url, token, document, error);
+	g_autoptr(GBytes) answer = lab_fetch_post(env, url, token, document, error);
 
 	if (!answer) {
 		g_prefix_error(error, "cannot submit to KCIDB: ");
