@@ -9,7 +9,6 @@ kernels:
   instrument: [pause-in-fork.patch]
   patched: {patches: [recheck-pmd.patch]}
 machine:
-  cpus: 2
   cmdline: transparent_hugepage=always
   devices: [{type: qxl, bind: vfio-pci}]
 programs: [revoke.c]

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The demo, a real VFIO race in Linux 6.12, as shipped and with its fix moved about."""
+
+import shutil
+
+import pytest
+
+DEMO = "scenarios/vfio-revoke-fork"
+RACE = "revoke-during-fork"
+FIX = "{patches: [recheck-pmd.patch]}"
+
+
+@pytest.fixture(scope="module")
+def demo(module_lab):
+    return module_lab.json("run", module_lab.root / DEMO, "--arch", "x86_64")
+
+
+def run_race(lab, *args, status, baseline="{}", patched=FIX):
+    """Runs the racy case of a copy of the demo, and gives the run's verdict and the case."""
+    path = shutil.copytree(lab.root / DEMO, lab.folder / "demo") / "scenario.yaml"
+    before, after = path.read_text().split(f"  patched: {FIX}\n")
+    path.write_text(f"{before}  baseline: {baseline}\n  patched: {patched}\n{after}trials: 1\n")
+    report = lab.json("run", path, "--arch", "x86_64", "--case", RACE, *args, status=status)
+    return report["verdict"], lab.cases(report)[RACE]
+
+
+def outcomes(case):
+    return set(case["baseline"]["outcomes"]), set(case["patched"]["outcomes"])
+
+
+def test_the_demo_passes_on_matched_kernels(demo):
+    assert demo["verdict"] == "pass"
+    assert demo["results"][0]["matched"] is True
+    assert demo["results"][0]["instrumentation"] == ["pause-in-fork.patch"]
+
+
+def test_a_bar_revoked_before_fork_gives_sigbus_on_both_sides(demo, lab):
+    case = lab.cases(demo)["revoke-before-fork"]
+    assert case["verdict"] == "pass"
+    assert outcomes(case) == ({"sigbus"}, {"sigbus"})
+
+
+def test_a_bar_revoked_during_fork_survives_only_on_the_baseline(demo, lab):
+    case = lab.cases(demo)[RACE]
+    assert case["verdict"] == "fixed"
+    assert case["baseline"]["outcomes"] == {"ok": 5}
+    assert case["patched"]["outcomes"] == {"sigbus": 5}
+
+
+def test_the_fix_on_both_sides_is_inconclusive(lab):
+    verdict, case = run_race(lab, baseline=FIX, status=3)
+    assert (verdict, case["claim_verdict"]) == ("inconclusive", "inconclusive")
+    assert outcomes(case) == ({"sigbus"}, {"sigbus"})
+
+
+def test_the_fix_on_neither_side_refutes_the_claim(lab):
+    verdict, case = run_race(lab, patched="{}", status=1)
+    assert (verdict, case["verdict"]) == ("refuted", "failing")
+    assert outcomes(case) == ({"ok"}, {"ok"})
+
+
+def test_swapped_sides_are_a_regression(lab):
+    verdict, case = run_race(lab, baseline=FIX, patched="{}", status=1)
+    assert (verdict, case["verdict"]) == ("regression", "regression")
+    assert outcomes(case) == ({"sigbus"}, {"ok"})
+
+
+def test_a_pause_that_timed_out_is_inconclusive_despite_sigbus(lab):
+    verdict, case = run_race(lab, "--param", "pause_ms=10", "--param", "delay_ms=300", status=3)
+    assert (verdict, case["verdict"]) == ("inconclusive", "inconclusive")
+    assert outcomes(case) == ({"inconclusive"}, {"inconclusive"})
+    for trial in case["baseline"]["trials"] + case["patched"]["trials"]:
+        assert "the pause timed out" in trial["reason"]
+        assert [signal["signal"] for signal in trial["signals"]] == ["sigbus"]

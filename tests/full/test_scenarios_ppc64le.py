@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The shipped scenarios on ppc64le. They need one kernel built from source, Linux 7.3."""
+
+import pytest
+
+HASH_FORK = "ppc-hash-vfio-fork"
+
+
+def run(lab, name, *args, status=0):
+    path = lab.root / "scenarios" / name
+    return lab.cases(lab.json("run", path, "--arch", "ppc64le", *args, status=status))
+
+
+@pytest.fixture(scope="module")
+def hash_fork(module_lab):
+    return run(module_lab, HASH_FORK)
+
+
+def test_reading_an_inherited_bar_oopses_until_it_is_fixed(hash_fork):
+    case = hash_fork["read-after-fork"]
+    assert case["verdict"] == "fixed"
+    assert set(case["baseline"]["outcomes"]) == {"oops"}
+    assert set(case["patched"]["outcomes"]) == {"ok"}
+    first = case["baseline"]["findings"][0]
+    assert (first["kind"], first["function"]) == ("oops", "__hash_page_thp")
+
+
+def test_a_crashed_guest_is_stopped_before_its_timeout(hash_fork):
+    for trial in hash_fork["read-after-fork"]["baseline"]["trials"]:
+        assert trial["outcome"] == "oops"
+        assert trial["seconds"] < 30
+
+
+def test_exiting_with_an_inherited_bar_is_fixed_too(hash_fork):
+    assert hash_fork["exit-after-fork"]["verdict"] == "fixed"
+
+
+def test_revocation_gives_sigbus_when_patched(hash_fork):
+    assert set(hash_fork["revoke-before-fork"]["patched"]["outcomes"]) == {"sigbus"}
+
+
+def test_without_huge_pages_the_case_is_inconclusive(lab):
+    name = "read-after-fork"
+    case = run(lab, HASH_FORK, "--case", name, "--param", "largest_page=64K", status=3)[name]
+    assert case["verdict"] == "inconclusive"
+    assert "vmf_insert_pfn_pmd" in case["reason"]
+    for side in "baseline", "patched":
+        assert set(case[side]["outcomes"]) == {"inconclusive"}
+
+
+def test_smoke(lab):
+    assert {case["verdict"] for case in run(lab, "smoke").values()} == {"pass"}
