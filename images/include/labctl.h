@@ -272,7 +272,8 @@ static inline struct vfio_region_info lab_vfio_region(int device, unsigned int i
 
 static inline void lab_vfio_decode_(int device, bool on)
 {
-	off_t at = lab_vfio_region(device, VFIO_PCI_CONFIG_REGION_INDEX).offset + PCI_COMMAND;
+	struct vfio_region_info config = lab_vfio_region(device, VFIO_PCI_CONFIG_REGION_INDEX);
+	off_t at = (off_t)config.offset + PCI_COMMAND;
 	uint8_t command = 0;
 
 	lab_need(pread(device, &command, 1, at) == 1, "read the PCI command register");
@@ -302,5 +303,5 @@ static inline volatile uint32_t *lab_bar_map(int device, unsigned int bar, size_
 	if (size)
 		*size = region.size;
 	lab_bar_restore(device);
-	return lab_map_aligned(region.size, region.size, MAP_SHARED, device, region.offset);
+	return lab_map_aligned(region.size, region.size, MAP_SHARED, device, (off_t)region.offset);
 }

@@ -16,12 +16,10 @@ static const struct {
 	{ "file", file_checks },	 { "memory", memory_checks },	{ "time", time_checks },
 };
 
-void verify(bool holds, const char *text, const char *file, int line)
+void give_up(const char *text, const char *file, int line)
 {
 	int error = errno;
 
-	if (holds)
-		return;
 	printf("# %s:%d: not so: %s (%s)\n", file, line, text, strerror(error));
 	_exit(error == ENOSYS ? EXIT_SKIP : 1);
 }

@@ -15,8 +15,9 @@ struct check {
 extern const struct check identity_checks[], process_checks[], signal_checks[], file_checks[],
 	memory_checks[], time_checks[];
 
-/* Ends the check unless `holds`: as skipped if the kernel lacks the call, or else as failed. */
-void verify(bool holds, const char *text, const char *file, int line);
+/* Ends the check: as skipped if the kernel lacks the call, or else as failed. */
+_Noreturn void give_up(const char *text, const char *file, int line);
 
-#define CHECK(condition) verify((errno = 0, (condition)), #condition, __FILE__, __LINE__)
+#define CHECK(condition) \
+	(errno = 0, (condition) ? (void)0 : give_up(#condition, __FILE__, __LINE__))
 #define CHECK_ERROR(call, error) CHECK((long)(call) == -1 && errno == (error))
