@@ -14,6 +14,7 @@ typedef struct {
 	gboolean ratios;
 	double base; /* the size of the baseline's median */
 	LabTrimmed centre;
+	double rounding; /* the error that rounding alone could cause */
 } Scale;
 
 /* A change, signed so that more is worse, in the units of a Scale. */
@@ -81,12 +82,11 @@ static Scale measure(const LabMetricRule *rule, const double *baseline, const do
 					    patched[i] - baseline[i];
 	scale.centre = lab_trimmed_mean(changes, pairs, pairs < TRIM_FROM ? 0 : pairs / 5);
 
-	/* Coarse values agree by chance, so the spread is at least that of their rounding. */
 	if (rule->exact || rule->counter)
 		step = MIN(step, 1);
 	if (scale.ratios)
 		step = log1p(step / MIN(scale.base, lab_median(patched, pairs)));
-	scale.centre.error = MAX(scale.centre.error, step / sqrt(12.0 * (double)pairs));
+	scale.rounding = step / sqrt(12.0 * (double)pairs);
 	return scale;
 }
 
@@ -134,13 +134,17 @@ static void estimate_at(const LabMetricRule *rule, const Scale *scale, double al
 	double sign = rule->higher ? -1 : 1;
 	Cost c = {
 		.cost = sign * centre->mean,
-		.reach = lab_student(alpha, centre->freedom) * centre->error,
 		.worse = distance(rule, scale, rule->threshold, sign),
 		.better = -distance(rule, scale, rule->threshold, -sign),
 		.allowed = distance(rule, scale, fmax(rule->threshold, rule->accept), sign),
 	};
-	double found = MAX(c.reach, c.worse) +
-		       lab_student(2 * DETECTABLE_MISS, centre->freedom) * centre->error;
+	/* Coarse values differ alike by chance, so no alarm may rest on their lack of spread. */
+	gboolean beyond = c.cost > c.worse || c.cost < c.better;
+	double error = MAX(centre->error, beyond ? scale->rounding : 0);
+
+	c.reach = lab_student(alpha, centre->freedom) * error;
+
+	double found = MAX(c.reach, c.worse) + lab_student(2 * DETECTABLE_MISS, centre->freedom) * error;
 
 	estimate->verdict = decide(&c, rule->left == 0);
 	estimate->clear = c.cost - c.reach > c.worse || c.cost + c.reach < c.better;

@@ -82,7 +82,7 @@ void lab_judge_findings(LabJudge *judge)
 	judge->old_findings = signatures(comparison->baseline, FALSE);
 }
 
-const LabFinding *lab_judge_new_finding(const LabJudge *judge, const LabObservation *seen)
+static const LabFinding *new_finding(const LabJudge *judge, const LabObservation *seen)
 {
 	const LabFinding *expected = seen->good ? lab_observation_finding(seen) : NULL;
 	gboolean oopsed = FALSE;
@@ -97,4 +97,30 @@ const LabFinding *lab_judge_new_finding(const LabJudge *judge, const LabObservat
 		oopsed = finding->kind == LAB_OUTCOME_OOPS;
 	}
 	return NULL;
+}
+
+LabNovelty lab_judge_novelty(const LabJudge *judge)
+{
+	LabNovelty novelty = { 0 };
+	g_autoptr(GPtrArray) rounds_by_signature = lab_value_list();
+	gboolean baseline_faults = FALSE;
+
+	LAB_EACH (const LabObservation, seen, judge->comparison->patched) {
+		const LabFinding *finding = new_finding(judge, seen);
+
+		novelty.finding = novelty.finding ?: finding;
+		novelty.trials += finding != NULL;
+	}
+	LAB_EACH (const LabRound, round, judge->rounds) {
+		const LabFinding *finding = new_finding(judge, round->side[LAB_PATCHED]);
+
+		baseline_faults |= lab_outcome_is_finding(round->side[LAB_BASELINE]->outcome);
+		if (finding && round->counts)
+			lab_values_count(rounds_by_signature, signature(finding));
+	}
+	/* A bug of both sides that strikes somewhere else each time is not new; only a repeat is. */
+	LAB_EACH (const LabValue, rounds, rounds_by_signature)
+		novelty.rounds = baseline_faults ? MAX(novelty.rounds, (gint64)rounds->value) :
+						   novelty.rounds + (gint64)rounds->value;
+	return novelty;
 }

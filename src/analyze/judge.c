@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A case's verdict: first from outcomes, then from findings, subtests and metrics in turn. */
 #include "judge.h"
+#include "observe.h"
 
 #include <math.h>
 
 #define MISSED_CHANCE 0.05
+#define FIRST_BATCH 8 /* at most, until some round has given an answer */
 
 static gboolean is_green(LabVerdict verdict)
 {
@@ -23,6 +25,8 @@ static gboolean lacks_rounds(LabJudge *judge)
 		if (!(judge->modes & 1U << mode) || lack <= 0)
 			continue;
 		lacks = TRUE;
+		if (!judge->usable[mode])
+			lack = MIN(lack, FIRST_BATCH);
 		if (!judge->stuck)
 			judge->more[mode] = CLAMP(judge->spec->budget - judge->run[mode], 0, lack);
 	}
@@ -44,6 +48,49 @@ static LabRuling rule_enabled(const LabJudge *judge)
 	else if (ruling.verdict == LAB_VERDICT_FIXED)
 		ruling.verdict = LAB_VERDICT_ENABLED;
 	return ruling;
+}
+
+static gboolean tried_to_boot(const LabObservation *seen)
+{
+	const LabTrial *trial = seen->trial;
+
+	return seen->outcome == LAB_OUTCOME_BOOT_FAILURE ||
+	       (trial->phase != LAB_PHASE_BOOT && trial->end != LAB_END_SKIPPED &&
+		trial->end != LAB_END_UNKNOWN);
+}
+
+/* Boots are compared apart from what follows them. TRUE if the patched kernel's are worse. */
+static gboolean judge_boots(LabJudge *judge)
+{
+	LabTrialRule rule = judge->rule;
+	gint64 rounds = 0, failed[LAB_SIDES] = { 0 };
+	const char *why = NULL;
+
+	LAB_EACH (const LabRound, round, judge->rounds) {
+		if (!tried_to_boot(round->side[LAB_BASELINE]) ||
+		    !tried_to_boot(round->side[LAB_PATCHED]))
+			continue;
+		rounds++;
+		for (int side = 0; side < LAB_SIDES; side++)
+			failed[side] += round->side[side]->outcome == LAB_OUTCOME_BOOT_FAILURE;
+		if (round->side[LAB_PATCHED]->outcome == LAB_OUTCOME_BOOT_FAILURE)
+			why = round->side[LAB_PATCHED]->reason;
+	}
+	if (failed[LAB_PATCHED] <= failed[LAB_BASELINE])
+		return FALSE;
+	if (2 * rounds > judge->rounds->len)
+		rule.left = judge->left;
+
+	LabRuling ruling =
+		lab_rule_trials(&rule, rounds, failed[LAB_BASELINE], failed[LAB_PATCHED]);
+
+	judge->judgement->p_value = ruling.p_value;
+	lab_judge_want(judge, ruling.more);
+	lab_judge_say(judge, ruling.verdict,
+		      "the patched kernel did not boot in " OF " trials, against " OF
+		      " on the baseline (%s)",
+		      failed[LAB_PATCHED], rounds, failed[LAB_BASELINE], rounds, why);
+	return TRUE;
 }
 
 static void judge_outcomes(LabJudge *judge)
@@ -70,29 +117,14 @@ static void judge_outcomes(LabJudge *judge)
 		lab_judge_say_counts(judge, ruling.verdict);
 }
 
-/* Whether the case has been given up for lack of answers, so that nothing else can decide it. */
-static gboolean unanswered(const LabJudge *judge)
-{
-	return judge->stuck || judge->counted < judge->rule.least;
-}
-
 static void judge_new_findings(LabJudge *judge)
 {
-	const LabFinding *first = NULL;
-	gint64 trials = 0, paired = 0;
+	LabNovelty novelty = lab_judge_novelty(judge);
 
-	LAB_EACH (const LabObservation, seen, judge->comparison->patched) {
-		const LabFinding *finding = lab_judge_new_finding(judge, seen);
-
-		first = first ?: finding;
-		trials += finding != NULL;
-	}
-	LAB_EACH (LabRound, round, judge->rounds)
-		paired += round->counts && lab_judge_new_finding(judge, round->side[LAB_PATCHED]);
-	if (!first || unanswered(judge))
+	if (!novelty.finding || !lab_judge_answered(judge))
 		return;
 
-	LabRuling ruling = lab_rule_trials(&judge->rule, judge->counted, 0, paired);
+	LabRuling ruling = lab_rule_trials(&judge->rule, judge->counted, 0, novelty.rounds);
 
 	if (ruling.verdict == LAB_VERDICT_REGRESSION)
 		judge->judgement->p_value = ruling.p_value;
@@ -100,29 +132,41 @@ static void judge_new_findings(LabJudge *judge)
 		ruling.verdict = LAB_VERDICT_INCONCLUSIVE;
 	lab_judge_want(judge, ruling.more);
 	lab_judge_say(judge, ruling.verdict,
-		      "only the patched kernel showed \"%s\", in %" G_GINT64_FORMAT
-		      " of %u trials%s",
-		      first->title, trials, judge->comparison->patched->len,
+		      "a new kernel finding in " OF " trials when patched, against 0 of %u on the "
+		      "baseline (%s)%s",
+		      novelty.trials, (gint64)judge->comparison->patched->len,
+		      judge->comparison->baseline->len, novelty.finding->title,
 		      ruling.verdict == LAB_VERDICT_REGRESSION ?
 			      "" :
-			      ": too few to blame the patch, and too many to clear it");
+			      "; that is too few to blame the patch, and too many to clear it");
 }
 
 /* More rounds make up for a lost one, unless the patched kernel may have been what lost it. */
 static void judge_suspects(LabJudge *judge)
 {
 	LabVerdict verdict = judge->judgement->verdict;
+	gint64 old_taints = 0;
 
 	if (!is_green(verdict) && verdict != LAB_VERDICT_FAILING)
 		return;
-	LAB_EACH (LabRound, round, judge->rounds) {
+	LAB_EACH (const LabObservation, seen, judge->comparison->baseline)
+		old_taints |= seen->trial->taint_before;
+	LAB_EACH (const LabRound, round, judge->rounds) {
 		const LabObservation *seen = round->side[LAB_PATCHED];
+		/* A report from an early console lacks the prefix that marks the kernel's lines. */
+		char taint =
+			lab_unexplained_taint(seen, seen->trial->taint_before & ~old_taints, TRUE);
 
-		if (!seen->suspect)
-			continue;
-		lab_judge_say(judge, LAB_VERDICT_INCONCLUSIVE,
-			      "a trial of the patched kernel may hide a fault: %s", seen->reason);
-		return;
+		if (seen->suspect)
+			lab_judge_say(judge, LAB_VERDICT_INCONCLUSIVE,
+				      "a trial of the patched kernel may hide a fault: %s",
+				      seen->reason);
+		else if (taint)
+			lab_judge_say(judge, LAB_VERDICT_INCONCLUSIVE,
+				      "only the patched kernel was tainted (%c) when it had "
+				      "booted, and no "
+				      "finding in its log says why",
+				      taint);
 	}
 }
 
@@ -133,6 +177,10 @@ static void judge_behaviour(LabJudge *judge)
 	judge->judgement->missed_rate = patched->good && !patched->bad ?
 						1 - pow(MISSED_CHANCE, 1 / (double)patched->good) :
 						NAN;
+	if (judge_boots(judge)) {
+		judge->behaviour = judge->judgement->verdict;
+		return;
+	}
 	judge_outcomes(judge);
 	if (judge->judgement->verdict != LAB_VERDICT_REGRESSION)
 		judge_new_findings(judge);

@@ -4,6 +4,9 @@
 
 #include "statistics.h"
 
+#define COUNT "%" G_GINT64_FORMAT
+#define OF COUNT " of " COUNT
+
 enum {
 	LAB_BASELINE,
 	LAB_PATCHED,
@@ -38,6 +41,7 @@ typedef struct {
 	gint64 counted;		  /* rounds that count, in all modes */
 	gint64 bad[LAB_SIDES];	  /* among those */
 	gint64 lost;		  /* rounds that do not count */
+	gint64 left; /* of the budget, in all modes */
 	gboolean stuck;		  /* so many that more would be no use */
 	gboolean baseline_skips;  /* whenever its outcome is known */
 	GHashTable *old_findings; /* the signatures of those that the baseline showed */
@@ -53,13 +57,22 @@ void lab_judge_pair(LabJudge *judge);
 /* Asks for `count` rounds in all, in the modes that have had the fewest. */
 void lab_judge_want(LabJudge *judge, gint64 count);
 gint64 lab_judge_wanted(const LabJudge *judge);
+/* Whether enough rounds count for a verdict to rest on. */
+gboolean lab_judge_answered(const LabJudge *judge);
 /* Adds one to a LabValue. */
 void lab_values_count(GPtrArray *values, const char *name);
 
 /* findings.c: marks shared findings, revising outcomes, and lists each side's. */
 void lab_judge_findings(LabJudge *judge);
-/* A finding of a patched trial that the baseline never showed, or NULL. */
-const LabFinding *lab_judge_new_finding(const LabJudge *judge, const LabObservation *seen);
+
+/* What the patched kernel showed and the baseline never did. */
+typedef struct {
+	const LabFinding *finding; /* an example, or NULL */
+	gint64 trials;		   /* of any mode */
+	gint64 rounds;		   /* that count and speak against the patch */
+} LabNovelty;
+
+LabNovelty lab_judge_novelty(const LabJudge *judge);
 
 /* reasons.c */
 void lab_judge_say(LabJudge *judge, LabVerdict verdict, const char *format, ...)
@@ -68,8 +81,6 @@ void lab_judge_say(LabJudge *judge, LabVerdict verdict, const char *format, ...)
 void lab_judge_say_counts(LabJudge *judge, LabVerdict verdict);
 /* Gives `inconclusive` for the rounds that did not count. */
 void lab_judge_say_lost(LabJudge *judge);
-/* An outcome with its reason. */
-char *lab_observation_phrase(const LabObservation *seen);
 
 /* series.c: every boot's value of one metric under one clock. */
 typedef struct {

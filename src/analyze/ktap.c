@@ -7,6 +7,7 @@ typedef struct {
 	gsize margin;
 	gint64 plan; /* -1 until it is given */
 	gint64 results;
+	guint start; /* where its subtests start in the list */
 	guint first; /* where the subtests that wait for this level's next result start */
 } Level;
 
@@ -18,14 +19,9 @@ struct LabKtap {
 	gboolean after_result;
 	gboolean planned;
 	gboolean overflow;
-	char *problem;
+	char *problem; /* with a plan */
+	char *bail_out;
 };
-
-gboolean lab_subtest_failed(LabSubtestStatus status)
-{
-	return status == LAB_SUBTEST_FAIL || status == LAB_SUBTEST_TIMEOUT ||
-	       status == LAB_SUBTEST_ERROR;
-}
 
 LabKtap *lab_ktap_new(void)
 {
@@ -53,7 +49,7 @@ static Level *level_at(LabKtap *ktap, gsize margin, gboolean excused)
 	guint first = ktap->subtests->len;
 
 	while (ktap->depth && ktap->levels[ktap->depth - 1].margin > margin) {
-		first = ktap->levels[ktap->depth - 1].first;
+		first = ktap->levels[ktap->depth - 1].start;
 		close_level(ktap, excused);
 	}
 	if (ktap->depth && ktap->levels[ktap->depth - 1].margin == margin)
@@ -62,7 +58,7 @@ static Level *level_at(LabKtap *ktap, gsize margin, gboolean excused)
 		ktap->overflow = TRUE;
 		return NULL;
 	}
-	ktap->levels[ktap->depth] = (Level){ .margin = margin, .plan = -1, .first = first };
+	ktap->levels[ktap->depth] = (Level){ .margin = margin, .plan = -1, .start = first, .first = first };
 	return &ktap->levels[ktap->depth++];
 }
 
@@ -78,7 +74,9 @@ static gboolean is_open(const LabKtap *ktap, gsize margin)
 static void restart(LabKtap *ktap, Level *level)
 {
 	close_level(ktap, FALSE);
-	*level = (Level){ .margin = level->margin, .plan = -1, .first = ktap->subtests->len };
+	level->plan = -1;
+	level->results = 0;
+	level->first = ktap->subtests->len;
 	ktap->depth++;
 }
 
@@ -161,10 +159,11 @@ static gboolean read_result(LabKtap *ktap, gsize margin, const char *line)
 
 	LabSubtestStatus status = *line == 'o' ? LAB_SUBTEST_OK : LAB_SUBTEST_FAIL;
 	gsize digits = strspn(rest, G_CSET_DIGITS);
+	gboolean opening = after_word(rest, "1") != NULL;
 	gboolean marked = digits || after_word(rest, "-");
 
 	/* Programs say "ok", and comments quote results, without meaning KTAP. */
-	if (!is_open(ktap, margin) && !(margin ? ktap->depth && after_word(rest, "1") : marked))
+	if (!is_open(ktap, margin) && !(margin ? ktap->depth && opening : marked))
 		return FALSE;
 	rest += digits + strspn(rest + digits, " \t");
 
@@ -176,6 +175,8 @@ static gboolean read_result(LabKtap *ktap, gsize margin, const char *line)
 
 	if (!level)
 		return TRUE;
+	if (opening && level->results == level->plan)
+		restart(ktap, level);
 	level->results++;
 	if (!*name) {
 		g_free(name);
@@ -234,47 +235,11 @@ void lab_ktap_line(LabKtap *ktap, const char *line)
 
 		if (level && (level->results || level->plan >= 0))
 			restart(ktap, level);
-	} else if (g_str_has_prefix(text, "Bail out!") && !ktap->problem &&
+	} else if (g_str_has_prefix(text, "Bail out!") && !ktap->bail_out &&
 		   (!margin || is_open(ktap, margin))) {
 		g_autofree char *words = lab_output_name(text);
 
-		ktap->problem = g_strdup_printf("its KTAP said \"%s\"", words);
-	}
-}
-
-static void number_repeated_names(GPtrArray *subtests)
-{
-	g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
-
-	LAB_EACH (LabSubtest, subtest, subtests) {
-		char *taken;
-		gpointer count;
-
-		while (g_hash_table_lookup_extended(uses, subtest->name, (gpointer *)&taken,
-						    &count)) {
-			gsize next = GPOINTER_TO_SIZE(count) + 1;
-
-			g_hash_table_insert(uses, taken, GSIZE_TO_POINTER(next));
-			g_free(subtest->name);
-			subtest->name = g_strdup_printf("%s (%zu)", taken, next);
-		}
-		g_hash_table_insert(uses, subtest->name, GSIZE_TO_POINTER(1));
-	}
-}
-
-static void merge(GPtrArray *into, const GPtrArray *subtests)
-{
-	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-
-	LAB_EACH (LabSubtest, subtest, into)
-		g_hash_table_insert(known, subtest->name, subtest);
-	LAB_EACH (const LabSubtest, subtest, subtests) {
-		LabSubtest *earlier = g_hash_table_lookup(known, subtest->name);
-
-		if (!earlier)
-			g_ptr_array_add(into, lab_subtest_copy(subtest));
-		else if (earlier->status == LAB_SUBTEST_SKIP || lab_subtest_failed(subtest->status))
-			earlier->status = subtest->status;
+		ktap->bail_out = g_strdup_printf("its KTAP said \"%s\"", words);
 	}
 }
 
@@ -283,13 +248,11 @@ void lab_ktap_finish(LabKtap *ktap, LabObservation *seen)
 	while (ktap->depth)
 		close_level(ktap, FALSE);
 	if (ktap->subtests->len) {
-		number_repeated_names(ktap->subtests);
-		merge(seen->subtests, ktap->subtests);
-		seen->ktap_whole = ktap->planned;
+		lab_subtests_merge(seen->subtests, ktap->subtests);
+		seen->ktap_whole = ktap->planned && !ktap->problem;
 	}
-	if (ktap->problem && !seen->ktap_problem)
-		seen->ktap_problem = g_strdup(ktap->problem);
-	seen->ktap_whole &= !seen->ktap_problem;
+	if (!seen->ktap_problem)
+		seen->ktap_problem = g_strdup(ktap->bail_out ?: ktap->problem);
 	if (!seen->declined && (ktap->overflow || seen->subtests->len > LAB_SUBTEST_LIMIT))
 		seen->declined = g_strdup_printf(
 			"its KTAP has more than %d results or %d levels; split the case",
@@ -298,5 +261,6 @@ void lab_ktap_finish(LabKtap *ktap, LabObservation *seen)
 		g_ptr_array_set_size(seen->subtests, LAB_SUBTEST_LIMIT);
 	g_ptr_array_unref(ktap->subtests);
 	g_free(ktap->problem);
+	g_free(ktap->bail_out);
 	g_free(ktap);
 }

@@ -17,9 +17,14 @@ typedef struct LabKtap LabKtap;
 
 LabKtap *lab_ktap_new(void);
 void lab_ktap_line(LabKtap *ktap, const char *line);
-/* Adds one run's results to those of earlier runs, keeping the worse status, and frees `ktap`. */
+/* Adds one run's results to those of earlier runs, and frees `ktap`. */
 void lab_ktap_finish(LabKtap *ktap, LabObservation *seen);
+
 gboolean lab_subtest_failed(LabSubtestStatus status);
+/* Makes the names of `subtests` unique, and adds copies to `into`, keeping the worse status. */
+void lab_subtests_merge(GPtrArray *into, GPtrArray *subtests);
+const LabSubtest *lab_subtests_failure(const GPtrArray *subtests); /* the first, or NULL */
+gboolean lab_subtests_all_skipped(const GPtrArray *subtests);
 
 typedef struct LabSampler LabSampler;
 
@@ -30,5 +35,11 @@ void lab_sampler_finish(LabSampler *sampler, LabObservation *seen);
 
 /* Sets the outcome, with its reason and flags, from the rest of the observation. */
 void lab_observation_conclude(LabObservation *seen, const LabCase *spec);
+/* Sets the outcome and its reason. Always TRUE, which is what a check that applies returns. */
+gboolean lab_settle(LabObservation *seen, LabOutcome outcome, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+gboolean lab_check_signals(LabObservation *seen, const LabExpect *expect, const LabRepeat *run);
+/* The letter of a taint in `bits` that no finding of the boot, or of after it, explains; or 0. */
+char lab_unexplained_taint(const LabObservation *seen, gint64 bits, gboolean at_boot);
 /* The first finding that is neither ignored nor shared, or NULL. */
 const LabFinding *lab_observation_finding(const LabObservation *seen);

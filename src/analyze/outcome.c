@@ -7,12 +7,9 @@
 #define STATUS_SKIP 4
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127
-#define STATUS_SIGNALLED 128 /* a shell adds the signal's number */
 #define KIND(name) (1U << LAB_OUTCOME_##name)
 
-/* Always TRUE, as a check that applies returns. */
-G_GNUC_PRINTF(3, 4)
-static gboolean settle(LabObservation *seen, LabOutcome outcome, const char *format, ...)
+gboolean lab_settle(LabObservation *seen, LabOutcome outcome, const char *format, ...)
 {
 	va_list args;
 
@@ -50,15 +47,15 @@ static gboolean check_start(LabObservation *seen, const LabCase *spec)
 
 	if (trial->end == LAB_END_ERROR) {
 		seen->suspect = finding != NULL;
-		return settle(seen, LAB_OUTCOME_ERROR, "%s", problem);
+		return lab_settle(seen, LAB_OUTCOME_ERROR, "%s", problem);
 	}
 	if (trial->end == LAB_END_SKIPPED)
-		return settle(seen, LAB_OUTCOME_SKIP, "%s", problem);
+		return lab_settle(seen, LAB_OUTCOME_SKIP, "%s", problem);
 	if (trial->end == LAB_END_UNKNOWN)
-		return settle(seen, LAB_OUTCOME_INCONCLUSIVE, "%s", problem);
+		return lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE, "%s", problem);
 	if (trial->phase != LAB_PHASE_BOOT)
 		return FALSE;
-	return settle(seen, LAB_OUTCOME_BOOT_FAILURE, "%s", finding ? finding->title : problem);
+	return lab_settle(seen, LAB_OUTCOME_BOOT_FAILURE, "%s", finding ? finding->title : problem);
 }
 
 static gboolean check_findings(LabObservation *seen, const LabCase *spec)
@@ -70,7 +67,9 @@ static gboolean check_findings(LabObservation *seen, const LabCase *spec)
 	if (!finding)
 		return FALSE;
 	seen->good = finding->kind == spec->expect->outcome && finding->phase == LAB_PHASE_CASE;
-	return settle(seen, finding->kind, "%s%s", finding->title, when[finding->phase]);
+	seen->suspect = seen->good && (seen->log->gap || seen->trial->console_cut);
+	return lab_settle(seen, finding->kind, "%s%s", finding->title,
+			  seen->suspect ? ", in a log that is incomplete" : when[finding->phase]);
 }
 
 static char *where_stuck(const LabObservation *seen)
@@ -105,18 +104,17 @@ static gboolean check_end(LabObservation *seen, const LabCase *spec)
 		g_autofree char *places = where_stuck(seen);
 
 		seen->good = spec->expect->outcome == LAB_OUTCOME_TIMEOUT;
-		return settle(seen, LAB_OUTCOME_TIMEOUT, "%s%s%s", problem,
-			      *places ? ", with " : "", places);
+		return lab_settle(seen, LAB_OUTCOME_TIMEOUT, "%s%s%s", problem,
+				  *places ? ", with " : "", places);
 	}
 	seen->suspect = TRUE;
 	if (trial->phase == LAB_PHASE_SETUP)
-		return settle(seen, LAB_OUTCOME_ERROR, "set-up did not finish: %s", problem);
-	return settle(seen, LAB_OUTCOME_INCONCLUSIVE, "%s, and no kernel finding explains it",
-		      problem);
+		return lab_settle(seen, LAB_OUTCOME_ERROR, "set-up did not finish: %s", problem);
+	return lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE, "%s, and no kernel finding explains it",
+			  problem);
 }
 
-/* The letter of a new taint that tells of a fault which the log does not show, or 0. */
-static char unexplained_taint(const LabObservation *seen)
+char lab_unexplained_taint(const LabObservation *seen, gint64 bits, gboolean at_boot)
 {
 	static const struct {
 		char letter;
@@ -129,14 +127,13 @@ static char unexplained_taint(const LabObservation *seen)
 		{ 'L', 14, KIND(LOCKUP) },
 		{ 'M', 4, KIND(OOPS) | KIND(PANIC) },
 	};
-	guint64 fresh = (guint64)seen->trial->taint_after & ~(guint64)seen->trial->taint_before;
 	guint found = 0;
 
 	LAB_EACH (const LabFinding, finding, seen->log->findings)
-		if (finding->phase != LAB_PHASE_BOOT)
+		if ((finding->phase == LAB_PHASE_BOOT) == at_boot)
 			found |= 1U << finding->kind;
 	for (gsize i = 0; i < G_N_ELEMENTS(taints); i++)
-		if ((fresh >> taints[i].bit & 1) && !(found & taints[i].kinds))
+		if ((bits & (gint64)1 << taints[i].bit) && !(found & taints[i].kinds))
 			return taints[i].letter;
 	return 0;
 }
@@ -144,7 +141,8 @@ static char unexplained_taint(const LabObservation *seen)
 static gboolean check_log(LabObservation *seen, const LabCase *spec)
 {
 	const char *gap = seen->log->gap;
-	char taint = unexplained_taint(seen);
+	char taint = lab_unexplained_taint(
+		seen, seen->trial->taint_after & ~seen->trial->taint_before, FALSE);
 
 	if (!gap && seen->trial->console_cut)
 		gap = "the console reached its size limit";
@@ -152,39 +150,17 @@ static gboolean check_log(LabObservation *seen, const LabCase *spec)
 		gap = "the end of the case is not in it";
 	seen->suspect = gap || taint;
 	if (gap)
-		return settle(seen, LAB_OUTCOME_INCONCLUSIVE, "the kernel log is incomplete: %s",
-			      gap);
+		return lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE,
+				  "the kernel log is incomplete: %s", gap);
 	if (taint)
-		return settle(seen, LAB_OUTCOME_INCONCLUSIVE,
-			      "the kernel became tainted (%c), and no finding in its log says why",
-			      taint);
+		return lab_settle(
+			seen, LAB_OUTCOME_INCONCLUSIVE,
+			"the kernel became tainted (%c), and no finding in its log says why",
+			taint);
 	if (!last_run(seen->trial))
-		return settle(seen, LAB_OUTCOME_INCONCLUSIVE, "the command's end was not recorded");
+		return lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE,
+				  "the command's end was not recorded");
 	return FALSE;
-}
-
-static const LabSubtest *failed_subtest(const LabObservation *seen)
-{
-	LAB_EACH (const LabSubtest, subtest, seen->subtests)
-		if (lab_subtest_failed(subtest->status))
-			return subtest;
-	return NULL;
-}
-
-/* A parent that says "ok" for children that were all skipped has tested nothing. */
-static gboolean all_skipped(const GPtrArray *subtests)
-{
-	const char *previous = "";
-
-	LAB_EACH (const LabSubtest, subtest, subtests) {
-		gboolean parent = g_str_has_prefix(previous, subtest->name) &&
-				  g_str_has_prefix(previous + strlen(subtest->name), " / ");
-
-		if (subtest->status != LAB_SUBTEST_SKIP && !parent)
-			return FALSE;
-		previous = subtest->name;
-	}
-	return subtests->len > 0;
 }
 
 static gboolean check_ran(LabObservation *seen, const LabCase *spec)
@@ -193,20 +169,56 @@ static gboolean check_ran(LabObservation *seen, const LabCase *spec)
 
 	if (run->status == STATUS_NOT_FOUND || run->status == STATUS_CANNOT_RUN) {
 		seen->not_run = TRUE;
-		return settle(seen, LAB_OUTCOME_FAIL, "a command %s (exit status %d)",
-			      run->status == STATUS_NOT_FOUND ? "was not found" :
-								"could not be run",
-			      (int)run->status);
+		return lab_settle(seen, LAB_OUTCOME_FAIL, "a command %s (exit status %d)",
+				  run->status == STATUS_NOT_FOUND ? "was not found" :
+								    "could not be run",
+				  (int)run->status);
 	}
-	if (failed_subtest(seen))
+	if (lab_subtests_failure(seen->subtests))
 		return FALSE;
 	if (run->status == STATUS_SKIP)
-		settle(seen, LAB_OUTCOME_SKIP, "the program skipped itself (exit status 4)");
+		lab_settle(seen, LAB_OUTCOME_SKIP, "the program skipped itself (exit status 4)");
 	else if (!run->status && !run->signal && !seen->ktap_problem && !seen->trial->output_cut &&
-		 all_skipped(seen->subtests))
-		settle(seen, LAB_OUTCOME_SKIP, "every subtest was skipped");
+		 lab_subtests_all_skipped(seen->subtests))
+		lab_settle(seen, LAB_OUTCOME_SKIP, "every subtest was skipped");
 	seen->good = seen->reason && spec->expect->outcome == LAB_OUTCOME_SKIP;
 	return seen->reason != NULL;
+}
+
+static gboolean check_signals(LabObservation *seen, const LabCase *spec)
+{
+	return lab_check_signals(seen, spec->expect, last_run(seen->trial));
+}
+
+static gboolean check_status(LabObservation *seen, const LabCase *spec)
+{
+	const LabRepeat *run = last_run(seen->trial);
+	const LabSubtest *failed = lab_subtests_failure(seen->subtests);
+
+	if (failed)
+		lab_settle(seen, LAB_OUTCOME_FAIL, "subtest \"%s\" failed", failed->name);
+	else if (run->signal)
+		lab_settle(seen, LAB_OUTCOME_FAIL, "killed by signal %" G_GINT64_FORMAT,
+			   run->signal);
+	else if (seen->ktap_problem)
+		lab_settle(seen, LAB_OUTCOME_FAIL, "%s", seen->ktap_problem);
+	else if (run->status)
+		lab_settle(seen, LAB_OUTCOME_FAIL, "exit status %" G_GINT64_FORMAT, run->status);
+	else
+		seen->outcome = LAB_OUTCOME_OK;
+	seen->good = seen->outcome == spec->expect->outcome;
+	return TRUE;
+}
+
+/* Whether the program failed or crashed, which may be why it never reached the code under test. */
+static gboolean went_wrong(const LabObservation *seen, const LabCase *spec)
+{
+	LabObservation otherwise = *seen;
+
+	if (!check_signals(&otherwise, spec))
+		check_status(&otherwise, spec);
+	g_free(otherwise.reason);
+	return !otherwise.good && otherwise.outcome != LAB_OUTCOME_OK;
 }
 
 static gboolean check_evidence(LabObservation *seen, const LabCase *spec)
@@ -214,7 +226,7 @@ static gboolean check_evidence(LabObservation *seen, const LabCase *spec)
 	const char *side = seen->trial->side ? "patched" : "baseline";
 
 	if (seen->declined)
-		return settle(seen, LAB_OUTCOME_INCONCLUSIVE, "%s", seen->declined);
+		return lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE, "%s", seen->declined);
 	for (guint i = 0; i < spec->evidence->len; i++) {
 		const LabProof *proof = spec->evidence->pdata[i];
 		const char *kind = lab_proof_kind_names[proof->kind];
@@ -225,128 +237,19 @@ static gboolean check_evidence(LabObservation *seen, const LabCase *spec)
 			hits = lab_strings_contain(seen->log->matched, proof->target);
 		if (hits > 0 || (proof->side && strcmp(proof->side, side) != 0))
 			continue;
+		seen->suspect = went_wrong(seen, spec);
 		if (!isnan(hits))
-			return settle(seen, LAB_OUTCOME_INCONCLUSIVE,
-				      "evidence is missing: the %s \"%s\" was never seen", kind,
-				      proof->target);
+			return lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE,
+					  "evidence is missing: the %s \"%s\" was never seen", kind,
+					  proof->target);
 
 		g_autofree char *remarks = lab_strings_join(seen->trial->remarks, "; ");
 
-		return settle(seen, LAB_OUTCOME_INCONCLUSIVE,
-			      "evidence is missing: the %s \"%s\" could not be set%s%s", kind,
-			      proof->target, *remarks ? ": " : "", remarks);
+		return lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE,
+				  "evidence is missing: the %s \"%s\" could not be set%s%s", kind,
+				  proof->target, *remarks ? ": " : "", remarks);
 	}
 	return FALSE;
-}
-
-/* Without an si_code, only the kind tells whether the kernel raised it. */
-static gboolean is_fault(const LabSignal *signal)
-{
-	LabOutcome kind = lab_outcome_of_signal(signal->number);
-
-	if (!lab_outcome_is_signal(kind))
-		return FALSE;
-	if (signal->detailed)
-		return signal->code > 0;
-	return kind != LAB_OUTCOME_SIGABRT && kind != LAB_OUTCOME_SIGQUIT;
-}
-
-/* Whether nothing that is known of the signal goes against `expect`. */
-static gboolean fits(const LabSignal *signal, const LabExpect *expect)
-{
-	LabOutcome kind = lab_outcome_of_signal(signal->number);
-	const int comm_length = 15; /* the kernel keeps no more of a name */
-
-	if (expect->process && signal->process &&
-	    strncmp(expect->process, signal->process, comm_length) != 0)
-		return FALSE;
-	if (expect->code && signal->detailed &&
-	    g_strcmp0(expect->code, lab_signal_code_name(kind, signal->code)) != 0)
-		return FALSE;
-	return kind == expect->outcome;
-}
-
-static char *describe_signal(const LabSignal *signal)
-{
-	LabOutcome kind = lab_outcome_of_signal(signal->number);
-	const char *code = signal->detailed ? lab_signal_code_name(kind, signal->code) : NULL;
-	g_autofree char *name = g_ascii_strup(lab_outcome_names[kind], -1);
-	GString *text = g_string_new(signal->process ?: "a process");
-
-	g_string_append_printf(text, " got %s", name);
-	if (code)
-		g_string_append_printf(text, " (%s)", code);
-	if (signal->detailed && signal->address)
-		g_string_append_printf(text, " at %s", signal->address);
-	return g_string_free(text, FALSE);
-}
-
-static gboolean settle_signals(LabObservation *seen, const LabExpect *expect, GPtrArray *faults)
-{
-	const LabSignal *first = faults->pdata[0], *stray = NULL;
-	LabOutcome kind = lab_outcome_of_signal(first->number);
-	g_autofree char *text = describe_signal(first);
-	gboolean vague = FALSE;
-
-	LAB_EACH (const LabSignal, signal, faults) {
-		if (!stray && !fits(signal, expect))
-			stray = signal;
-		vague |= (expect->process && !signal->process) ||
-			 (expect->code && !signal->detailed);
-	}
-	if (stray && stray != first) {
-		g_autofree char *other = describe_signal(stray);
-
-		return settle(seen, kind, "%s as expected, but then %s", text, other);
-	}
-	if (stray && kind == expect->outcome)
-		return settle(seen, kind, "%s, where %s should get %s", text,
-			      expect->process ?: "it", expect->code ?: "it");
-	if (!stray && vague)
-		return settle(seen, LAB_OUTCOME_INCONCLUSIVE,
-			      "%s, but its process or si_code is not known", text);
-	seen->good = !stray;
-	return settle(seen, kind, "%s", text);
-}
-
-static gboolean check_signals(LabObservation *seen, const LabCase *spec)
-{
-	const LabRepeat *run = last_run(seen->trial);
-	g_autoptr(GPtrArray) faults = g_ptr_array_new();
-	LabSignal own = { .number = run->signal };
-	gboolean recorded = FALSE;
-
-	LAB_EACH (LabSignal, signal, seen->trial->signals) {
-		/* A KTAP that is whole has judged its children's deaths, but not its own. */
-		gboolean judged = seen->ktap_whole && signal->number != run->signal &&
-				  signal->number != run->status - STATUS_SIGNALLED;
-
-		recorded |= signal->number == run->signal;
-		if (is_fault(signal) && !judged)
-			g_ptr_array_add(faults, signal);
-	}
-	if (!recorded && is_fault(&own))
-		g_ptr_array_add(faults, &own);
-	return faults->len && settle_signals(seen, spec->expect, faults);
-}
-
-static gboolean check_status(LabObservation *seen, const LabCase *spec)
-{
-	const LabRepeat *run = last_run(seen->trial);
-	const LabSubtest *failed = failed_subtest(seen);
-
-	if (failed)
-		settle(seen, LAB_OUTCOME_FAIL, "subtest \"%s\" failed", failed->name);
-	else if (run->signal)
-		settle(seen, LAB_OUTCOME_FAIL, "killed by signal %" G_GINT64_FORMAT, run->signal);
-	else if (seen->ktap_problem)
-		settle(seen, LAB_OUTCOME_FAIL, "%s", seen->ktap_problem);
-	else if (run->status)
-		settle(seen, LAB_OUTCOME_FAIL, "exit status %" G_GINT64_FORMAT, run->status);
-	else
-		seen->outcome = LAB_OUTCOME_OK;
-	seen->good = seen->outcome == spec->expect->outcome;
-	return TRUE;
 }
 
 /* The lost output may have held a failed subtest, a figure or an INCONCLUSIVE line. */
@@ -375,7 +278,7 @@ void lab_observation_conclude(LabObservation *seen, const LabCase *spec)
 		g_free(seen->reason);
 		seen->good = FALSE;
 		seen->suspect = TRUE;
-		settle(seen, LAB_OUTCOME_INCONCLUSIVE,
-		       "its output was cut at the size limit; send the bulk of it elsewhere");
+		lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE,
+			   "its output was cut at the size limit; send the bulk of it elsewhere");
 	}
 }

@@ -30,12 +30,6 @@ static LabStanding standing_of(const LabObservation *seen)
 	}
 }
 
-static gboolean booted(const LabTrial *trial)
-{
-	return trial->phase != LAB_PHASE_BOOT && trial->end != LAB_END_SKIPPED &&
-	       trial->end != LAB_END_UNKNOWN;
-}
-
 static void add_round(LabJudge *judge, const LabObservation *baseline,
 		      const LabObservation *patched)
 {
@@ -45,10 +39,10 @@ static void add_round(LabJudge *judge, const LabObservation *baseline,
 		.mode = baseline->trial->mode,
 	};
 
-	if (baseline->not_run && patched->not_run)
-		round.standing[LAB_BASELINE] = round.standing[LAB_PATCHED] = LAB_UNKNOWN;
-	if (patched->outcome == LAB_OUTCOME_BOOT_FAILURE && booted(baseline->trial))
-		round.standing[LAB_PATCHED] = LAB_BAD;
+	/* A missing command is the scenario's fault, unless the same one works on the other side. */
+	for (int side = 0; side < LAB_SIDES; side++)
+		if (round.side[side]->not_run && !round.side[!side]->good)
+			round.standing[side] = LAB_UNKNOWN;
 	g_ptr_array_add(judge->rounds, g_memdup2(&round, sizeof(round)));
 }
 
@@ -156,10 +150,14 @@ void lab_judge_pair(LabJudge *judge)
 				streak[mode] >= STREAK_LIMIT;
 		judge->rule.least += judge->spec->trials;
 		judge->rule.budget += judge->spec->budget;
-		judge->rule.left += left_in(judge, mode);
+		judge->left += left_in(judge, mode);
 	}
-	if (judge->stuck)
-		judge->rule.left = 0;
+	judge->rule.left = judge->stuck ? 0 : judge->left;
+}
+
+gboolean lab_judge_answered(const LabJudge *judge)
+{
+	return !judge->stuck && judge->counted >= judge->rule.least;
 }
 
 gint64 lab_judge_wanted(const LabJudge *judge)
@@ -173,7 +171,7 @@ gint64 lab_judge_wanted(const LabJudge *judge)
 
 void lab_judge_want(LabJudge *judge, gint64 count)
 {
-	for (count = MIN(count, judge->rule.left) - lab_judge_wanted(judge); count > 0; count--) {
+	for (count = MIN(count, judge->left) - lab_judge_wanted(judge); count > 0; count--) {
 		gint64 fewest = G_MAXINT64, *more = NULL;
 
 		for (LabMode mode = 0; mode < LAB_MODE_COUNT; mode++) {

@@ -2,9 +2,6 @@
 /* The sentences that go with a case's verdict. */
 #include "judge.h"
 
-#define COUNT "%" G_GINT64_FORMAT
-#define OF COUNT " of " COUNT
-
 const char *const lab_side_phrases[LAB_SIDES] = { "the baseline", "the patched kernel" };
 
 void lab_judge_say(LabJudge *judge, LabVerdict verdict, const char *format, ...)
@@ -18,47 +15,64 @@ void lab_judge_say(LabJudge *judge, LabVerdict verdict, const char *format, ...)
 	va_end(args);
 }
 
-char *lab_observation_phrase(const LabObservation *seen)
+/* An outcome with its reason; NULL for no trial. */
+static char *phrase(const LabObservation *seen)
 {
+	if (!seen)
+		return NULL;
+
 	const char *name = lab_outcome_names[seen->outcome];
 
 	if (!seen->reason)
 		return g_strdup(name);
-	if (lab_outcome_is_signal(seen->outcome) ||
+	if (lab_outcome_is_signal(seen->outcome) || seen->outcome == LAB_OUTCOME_FAIL ||
 	    g_ascii_strncasecmp(seen->reason, name, strlen(name)) == 0)
 		return g_strdup(seen->reason);
 	return g_strdup_printf("%s: %s", name, seen->reason);
 }
 
-/* What a side's first trial of that standing showed, or NULL. */
-static char *example(const LabJudge *judge, int side, LabStanding standing)
+/* A side's first trial of that standing, or NULL. */
+static const LabObservation *example(const LabJudge *judge, int side, LabStanding standing)
 {
 	LAB_EACH (LabRound, round, judge->rounds)
 		if (round->standing[side] == standing)
-			return lab_observation_phrase(round->side[side]);
+			return round->side[side];
 	return NULL;
+}
+
+static void append_counts(const LabJudge *judge, GString *text)
+{
+	const gint64 *bad = judge->bad;
+	int worse = bad[LAB_PATCHED] > bad[LAB_BASELINE] ? LAB_PATCHED : LAB_BASELINE;
+	gboolean alike = bad[worse] == bad[!worse];
+
+	g_string_append(text, alike ? "both sides" : lab_side_phrases[worse]);
+	if (judge->spec->expect->outcome == LAB_OUTCOME_OK)
+		g_string_append(text, " went wrong");
+	else
+		g_string_append_printf(text, " missed the expected %s",
+				       lab_outcome_names[judge->spec->expect->outcome]);
+	g_string_append_printf(text, " in " OF, bad[worse], judge->counted);
+	if (alike)
+		g_string_append(text, " trials");
+	else
+		g_string_append_printf(text, " against " OF " on %s", bad[!worse], judge->counted,
+				       lab_side_phrases[!worse]);
 }
 
 static void say_bad(LabJudge *judge, LabVerdict verdict, GString *text)
 {
-	g_autofree char *before = example(judge, LAB_BASELINE, LAB_BAD);
-	g_autofree char *after = example(judge, LAB_PATCHED, LAB_BAD);
-	const char *expected = lab_outcome_names[judge->spec->expect->outcome];
-	const LabTally *baseline = judge->tally[LAB_BASELINE], *patched = judge->tally[LAB_PATCHED];
+	g_autofree char *before = phrase(example(judge, LAB_BASELINE, LAB_BAD));
+	g_autofree char *after = phrase(example(judge, LAB_PATCHED, LAB_BAD));
 
-	if (judge->spec->expect->outcome == LAB_OUTCOME_OK)
-		g_string_append(text, "went wrong");
-	else
-		g_string_append_printf(text, "did not give the expected %s", expected);
-	g_string_append_printf(text,
-			       " in " OF " trials on the baseline against " OF " when patched",
-			       baseline->bad, baseline->trials - baseline->unknown, patched->bad,
-			       patched->trials - patched->unknown);
+	append_counts(judge, text);
 	if (before && after && strcmp(before, after) != 0)
-		g_string_append_printf(text, " (%s; when patched, %s)", before, after);
+		g_string_append_printf(text, " (baseline, %s; patched, %s)", before, after);
+	else if (g_strcmp0(before ?: after, "ok") == 0)
+		g_string_append(text, " (the outcome was ok instead)");
 	else
 		g_string_append_printf(text, " (%s)", before ?: after ?: "");
-	if (verdict == LAB_VERDICT_FIXED && baseline->good)
+	if (verdict == LAB_VERDICT_FIXED && judge->bad[LAB_BASELINE] < judge->counted)
 		g_string_append_printf(text, "; a rate below %.0f%% could remain unseen",
 				       100 * judge->judgement->missed_rate);
 	if (verdict == LAB_VERDICT_INCONCLUSIVE && !lab_judge_wanted(judge))
@@ -69,14 +83,20 @@ static void say_bad(LabJudge *judge, LabVerdict verdict, GString *text)
 void lab_judge_say_counts(LabJudge *judge, LabVerdict verdict)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_autofree char *skip = example(judge, LAB_BASELINE, LAB_SKIP);
+	g_autofree char *fault = phrase(example(judge, LAB_PATCHED, LAB_BAD));
+	const LabObservation *skip = example(judge, LAB_BASELINE, LAB_SKIP);
 	const char *expected = lab_outcome_names[judge->spec->expect->outcome];
 	gint64 n = judge->counted;
 
-	if (judge->tally[LAB_BASELINE]->bad || judge->tally[LAB_PATCHED]->bad)
+	if (fault && !judge->bad[LAB_PATCHED])
+		g_string_printf(
+			text,
+			"the patched kernel went wrong (%s) where the baseline gave no answer",
+			fault);
+	else if (judge->bad[LAB_BASELINE] || judge->bad[LAB_PATCHED])
 		say_bad(judge, verdict, text);
-	else if (verdict == LAB_VERDICT_SKIPPED)
-		g_string_printf(text, "skipped on both sides (%s)", skip + strlen("skip: "));
+	else if (verdict == LAB_VERDICT_SKIPPED && skip)
+		g_string_printf(text, "skipped on both sides (%s)", skip->reason);
 	else if (judge->baseline_skips && judge->tally[LAB_PATCHED]->good)
 		g_string_printf(
 			text, "skipped on the baseline, and %s in " OF " trials when patched%s",
@@ -88,7 +108,7 @@ void lab_judge_say_counts(LabJudge *judge, LabVerdict verdict)
 	else
 		g_string_printf(text, "only " OF " trials have run on both sides", n,
 				judge->rule.least);
-	if (judge->lost)
+	if (judge->lost && (!fault || judge->bad[LAB_PATCHED]))
 		g_string_append_printf(text, "; " COUNT " more gave no answer", judge->lost);
 	lab_judge_say(judge, verdict, "%s", text->str);
 }
@@ -109,8 +129,8 @@ void lab_judge_say_lost(LabJudge *judge)
 
 	int side = last->standing[LAB_BASELINE] > last->standing[LAB_PATCHED] ? LAB_BASELINE :
 										LAB_PATCHED;
-	g_autofree char *what = lab_observation_phrase(last->side[side]);
-	g_autofree char *other = lab_observation_phrase(last->side[!side]);
+	g_autofree char *what = phrase(last->side[side]);
+	g_autofree char *other = phrase(last->side[!side]);
 	gint64 rounds = judge->rounds->len;
 
 	judge->judgement->lab_error = 2 * errors >= judge->lost;
@@ -120,6 +140,6 @@ void lab_judge_say_lost(LabJudge *judge)
 			      rounds, what);
 	else
 		lab_judge_say(judge, LAB_VERDICT_INCONCLUSIVE,
-			      "no answer in " OF " trials: %s gave %s, and %s gave %s", judge->lost,
+			      "no answer in " OF " trials: on %s, %s; on %s, %s", judge->lost,
 			      rounds, lab_side_phrases[side], what, lab_side_phrases[!side], other);
 }

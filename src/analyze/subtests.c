@@ -6,7 +6,7 @@
 typedef struct {
 	LabSubtestVerdict *shown;
 	gint64 listed[LAB_SIDES];
-	gint64 ran[LAB_SIDES]; /* trials in which it was neither skipped nor missing */
+	gint64 ran[LAB_SIDES]; /* trials in which it passed or failed */
 	gint64 bad[LAB_SIDES];
 	gint64 reached; /* baseline trials that listed it, or went to their end without it */
 	gint64 more;
@@ -18,17 +18,17 @@ static GPtrArray *statuses(const Subtest *subtest, int side)
 	return side == LAB_BASELINE ? subtest->shown->baseline : subtest->shown->patched;
 }
 
-static gboolean broke_off(const LabObservation *seen)
+/* Whether the baseline went wrong before it came as far as the patched kernel. */
+static gboolean broke_off(const LabRound *round)
 {
-	return seen->ktap_problem ||
-	       (seen->outcome != LAB_OUTCOME_OK && seen->outcome != LAB_OUTCOME_FAIL &&
-		seen->outcome != LAB_OUTCOME_SKIP && !seen->ktap_whole);
+	return round->standing[LAB_BASELINE] == LAB_BAD &&
+	       round->side[LAB_BASELINE]->subtests->len < round->side[LAB_PATCHED]->subtests->len;
 }
 
 static void count_trial(LabJudge *judge, GPtrArray *all, GHashTable *by_name,
-			const LabObservation *seen, int side)
+			const LabRound *round, int side)
 {
-	LAB_EACH (const LabSubtest, result, seen->subtests) {
+	LAB_EACH (const LabSubtest, result, round->side[side]->subtests) {
 		Subtest *subtest = g_hash_table_lookup(by_name, result->name);
 
 		if (!subtest) {
@@ -41,9 +41,9 @@ static void count_trial(LabJudge *judge, GPtrArray *all, GHashTable *by_name,
 		}
 		lab_values_count(statuses(subtest, side), lab_subtest_status_names[result->status]);
 		subtest->listed[side]++;
-		subtest->ran[side] += result->status != LAB_SUBTEST_SKIP;
+		subtest->ran[side] += result->status == LAB_SUBTEST_OK || lab_subtest_failed(result->status);
 		subtest->bad[side] += lab_subtest_failed(result->status);
-		subtest->reached += side == LAB_BASELINE && broke_off(seen);
+		subtest->reached += side == LAB_BASELINE && broke_off(round);
 	}
 }
 
@@ -56,9 +56,9 @@ static GPtrArray *count_subtests(LabJudge *judge)
 	LAB_EACH (LabRound, round, judge->rounds) {
 		if (!round->counts)
 			continue;
-		whole += !broke_off(round->side[LAB_BASELINE]);
+		whole += !broke_off(round);
 		for (int side = 0; side < LAB_SIDES; side++)
-			count_trial(judge, all, by_name, round->side[side], side);
+			count_trial(judge, all, by_name, round, side);
 	}
 	LAB_EACH (Subtest, subtest, all) {
 		subtest->reached += whole;
@@ -83,7 +83,7 @@ static LabVerdict rule_new(const LabJudge *judge, Subtest *subtest)
 	gint64 n = judge->counted;
 
 	if (!subtest->ran[LAB_PATCHED])
-		return LAB_VERDICT_SKIPPED;
+		return lab_values_get(subtest->shown->patched, "xfail") > 0 ? LAB_VERDICT_PASS : LAB_VERDICT_SKIPPED;
 	if (subtest->ran[LAB_PATCHED] < n || subtest->reached < n)
 		return LAB_VERDICT_INCONCLUSIVE;
 
@@ -126,15 +126,13 @@ static LabVerdict rule_subtest(const LabJudge *judge, const LabTrialRule *rule, 
 static void blame(LabJudge *judge, const Subtest *subtest, gint64 alike)
 {
 	g_autofree char *others =
-		alike > 1 ? g_strdup_printf(" (and %" G_GINT64_FORMAT " more)", alike - 1) : NULL;
+		alike > 1 ? g_strdup_printf(" (and " COUNT " more)", alike - 1) : NULL;
 	gboolean failed = subtest->bad[LAB_PATCHED] > subtest->bad[LAB_BASELINE];
 	const gint64 *counts = failed ? subtest->bad : subtest->ran;
 
 	lab_judge_say(judge, subtest->shown->verdict,
-		      "subtest \"%s\"%s %s in %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
-		      " trials on the baseline against %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT
-		      " when patched",
-		      subtest->shown->name, others ?: "", failed ? "failed" : "ran",
+		      "subtest \"%s\"%s %s in " OF " trials on the baseline against " OF " when patched",
+subtest->shown->name, others ?: "", failed ? "failed" : "ran",
 		      counts[LAB_BASELINE], judge->counted, counts[LAB_PATCHED], judge->counted);
 }
 
@@ -159,7 +157,7 @@ void lab_judge_subtests(LabJudge *judge)
 		if (subtest->worse && !doubts++)
 			doubted = subtest;
 	}
-	if (so_far == LAB_VERDICT_REGRESSION || judge->stuck || judge->counted < rule.least)
+	if (so_far == LAB_VERDICT_REGRESSION || !lab_judge_answered(judge))
 		return;
 	if (regressed)
 		blame(judge, regressed, regressions);

@@ -1,0 +1,2 @@
+tests = ['metrics', 'outcomes', 'output', 'rates', 'verdicts']
+helpers = files('fixture.c')
