@@ -41,7 +41,7 @@ typedef struct {
 	gint64 counted;		  /* rounds that count, in all modes */
 	gint64 bad[LAB_SIDES];	  /* among those */
 	gint64 lost;		  /* rounds that do not count */
-	gint64 left; /* of the budget, in all modes */
+	gint64 left;		  /* of the budget, in all modes */
 	gboolean stuck;		  /* so many that more would be no use */
 	gboolean baseline_skips;  /* whenever its outcome is known */
 	GHashTable *old_findings; /* the signatures of those that the baseline showed */
@@ -91,10 +91,10 @@ typedef struct {
 
 /* LabReadings in order of appearance: of rounds that count if `paired`, else of good trials. */
 GPtrArray *lab_judge_readings(const LabJudge *judge, LabMode mode, gboolean paired);
-LabReadings *lab_readings_find(const GPtrArray *readings, const char *name);
-LabStrings *lab_judged_names(const LabCase *spec, const GPtrArray *readings);
+LabReadings *lab_readings_find(const GPtrArray *all, const char *name);
+LabStrings *lab_judged_names(const LabCase *spec, const GPtrArray *all);
 /* Why `name` is not among them, with the names that are. */
-char *lab_readings_lack(const GPtrArray *readings, const char *name);
+char *lab_readings_lack(const GPtrArray *all, const char *name);
 
 /* Each may worsen the verdict so far, or ask for more rounds. */
 void lab_judge_subtests(LabJudge *judge);
