@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 
 #define KIND "sources"
-/* A file changed this recently could change again and keep its times. */
-#define SETTLE_SECONDS 2
 
 typedef struct {
 	const LabEnv *env;
@@ -36,7 +34,7 @@ static char *digest(const LabEnv *env, const char *file, GError **error)
 		lab_fail(error, LAB_ERROR_NOT_FOUND, "there is no file %s", file);
 		return NULL;
 	}
-	if (status.st_ctime >= time(NULL) - SETTLE_SECONDS)
+	if (status.st_ctime >= time(NULL) - LAB_SETTLE_SECONDS)
 		return lab_file_sha256(file, error);
 	g_autofree char *key = g_strdup_printf("%jx-%jx-%jx-%jx.%lx", (uintmax_t)status.st_dev,
 					       (uintmax_t)status.st_ino, (intmax_t)status.st_size,

@@ -6,6 +6,7 @@
 #include "source.h"
 
 #define STRIPPED "vmlinux.stripped"
+#define RELEASE_LIMIT 64 /* as in struct new_utsname */
 #define LIST_LIMIT (16 * LAB_MIB)
 
 typedef struct {
@@ -111,7 +112,7 @@ static gboolean take_kernel(const Compiling *compiling, const char *dir, LabBuil
 		return FALSE;
 	g_autoptr(LabElf) elf = lab_elf_read(vmlinux);
 
-	build->release[strcspn(build->release, "\n")] = '\0';
+	build->release[MIN(strcspn(build->release, "\n"), RELEASE_LIMIT)] = '\0';
 	build->build_id = elf ? g_strdup(elf->build_id) : NULL;
 	return lab_objects_survey(compiling->workspace, compiling->objects, modules, inputs, build,
 				  error);

@@ -112,6 +112,16 @@ static gboolean leads_out(const char *path)
 	       strstr(framed, "/.git/");
 }
 
+char *lab_kbuild_target(const char *path)
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	int stem = (int)strlen(name) - (int)strlen("..cmd");
+
+	if (*name != '.' || stem <= 0 || !g_str_has_suffix(name, ".cmd"))
+		return NULL;
+	return g_strdup_printf("%.*s%.*s", (int)(name - path), path, stem, name + 1);
+}
+
 void lab_listing_clean(LabListing *listing)
 {
 	g_autoptr(LabStrings) unwanted = lab_strings_new();
@@ -119,15 +129,12 @@ void lab_listing_clean(LabListing *listing)
 	void *key;
 
 	for (g_hash_table_iter_init(&iter, listing); g_hash_table_iter_next(&iter, &key, NULL);) {
-		const char *path = key, *slash = strrchr(path, '/');
-		const char *name = slash ? slash + 1 : path;
-		int stem = (int)strlen(name) - (int)strlen("..cmd");
-		gboolean command = *name == '.' && stem > 0 && g_str_has_suffix(name, ".cmd");
+		const char *path = key;
+		char *target = lab_kbuild_target(path);
 
-		if (command)
-			lab_strings_addf(unwanted, "%.*s%.*s", (int)(name - path), path, stem,
-					 name + 1);
-		if (command || is_product(path) || leads_out(path))
+		if (target)
+			g_ptr_array_add(unwanted, target);
+		if (target || is_product(path) || leads_out(path))
 			lab_strings_add(unwanted, path, NULL);
 	}
 	LAB_EACH (const char, path, unwanted)

@@ -6,8 +6,6 @@
 #include <sys/stat.h>
 
 #define FILE_LIMIT LAB_GIB
-/* A file changed this recently could change again and keep its times. */
-#define SETTLE_SECONDS 2
 
 static GBytes *read_content(const char *file, const struct stat *status, GError **error)
 {
@@ -78,7 +76,7 @@ static gboolean scan_file(Scan *scan, LabListing *listing, const char *path, GEr
 	if (!content)
 		return FALSE;
 	lab_listing_set(listing, path, entry);
-	if (scan->known && status.st_ctime < scan->began - SETTLE_SECONDS) {
+	if (scan->known && status.st_ctime < scan->began - LAB_SETTLE_SECONDS) {
 		g_hash_table_insert(scan->known, g_strdup(path), g_strconcat(stamp, entry, NULL));
 		scan->learnt = TRUE;
 	}

@@ -117,14 +117,10 @@ static void find_roots(Survey *survey, const LabStrings *paths)
 	gboolean one_archive = lab_strings_contain(paths, "vmlinux.a");
 
 	LAB_EACH (const char, path, paths) {
-		const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-		int stem = (int)strlen(name) - (int)strlen("..cmd");
+		g_autofree char *target = lab_kbuild_target(path);
 
-		if (*name != '.' || stem <= 0 || !g_str_has_suffix(name, ".cmd"))
+		if (!target)
 			continue;
-		g_autofree char *target =
-			g_strdup_printf("%.*s%.*s", (int)(name - path), path, stem, name + 1);
-
 		lab_listing_set(survey->pending, target, path);
 		if (is_root(target, one_archive))
 			lab_strings_add(survey->queue, target, NULL);

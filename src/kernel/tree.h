@@ -10,6 +10,9 @@
 /* The folder of the tree in which Kbuild works. No listing holds anything under it. */
 #define LAB_OBJECTS ".obj"
 
+/* A file changed this recently could change again and keep its times. */
+#define LAB_SETTLE_SECONDS 2
+
 /* ---- Listings ---- */
 
 /*
@@ -24,6 +27,8 @@ void lab_listing_set(LabListing *listing, const char *path, const char *entry);
 LabStrings *lab_listing_paths(LabListing *listing); /* sorted */
 LabListing *lab_listing_read(const char *file, GError **error);
 gboolean lab_listing_write(LabListing *listing, const char *file, GError **error);
+/* The file that Kbuild made, if `path` is the .NAME.cmd that it keeps beside it; else NULL. */
+char *lab_kbuild_target(const char *path);
 /* Takes out what an in-tree build leaves behind, and paths that lead out of the tree. */
 void lab_listing_clean(LabListing *listing);
 

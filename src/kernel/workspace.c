@@ -174,7 +174,8 @@ static gboolean prepare(LabWorkspace *workspace, const char *parent, const char 
 	workspace->donor = untrusted ? g_strdup(dir) : NULL;
 	workspace->source = g_build_filename(workspace->dir, "tree", NULL);
 	workspace->root = workspace->confined ? LAB_KERNEL_ROOT : workspace->source;
-	if (!lab_remove(copy, error) || !tidy(dir, error))
+	/* What an untrusted build made impossible to remove must not stop a trusted one. */
+	if ((!lab_remove(copy, untrusted ? error : NULL) && untrusted) || !tidy(dir, error))
 		return FALSE;
 	gboolean fresh = !holds(dir, "listing", &status);
 
@@ -197,6 +198,8 @@ LabWorkspace *lab_workspace_open(const LabJob *job, GError **error)
 		g_propagate_error(error, g_steal_pointer(&cause));
 		return NULL;
 	}
+	if (cause && !g_cancellable_is_cancelled(job->env->cancel))
+		lab_note(job->env, "Building without a sandbox: %s", cause->message);
 	g_autofree char *parent = find_parent(job->env, workspace->confined, error);
 	g_autofree char *name =
 		parent ? workspace_name(job, parent, workspace->confined, error) : NULL;
