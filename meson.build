@@ -28,7 +28,8 @@ foreach module : [
   'wire', 'base', 'model',
   'config', 'evidence', 'fetch', 'vm', 'guest', 'klog', 'analyze',
   'kernel', 'image', 'report',
-  'run', 'workflow',
+  'run',
+  'check', 'bisect',
 ]
   if not fs.exists('src' / module / 'meson.build')
     continue
