@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* QEMU's command lines, against golden files. TEST_REGENERATE=1 writes those anew. */
+#include "lab/vm.h"
+
+static void compare(const char *name, const char *arch, const LabMachine *machine, LabVmSpec spec)
+{
+	g_autofree char *path =
+		g_strdup_printf(LAB_SOURCE_DIR "/tests/unit/vm/golden/%s.args", name);
+
+	spec.arch = lab_arch_find(arch);
+	spec.emulator = &(LabEmulator){ .tsc_khz = 2400000 };
+	spec.machine = machine;
+	spec.kernel = "/a, b/kernel";
+	spec.initramfs = "/a, b/initramfs";
+	spec.seed = 7;
+	g_autoptr(LabStrings) argv = lab_vm_qemu_command(&spec);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	LAB_EACH (const char, word, argv)
+		g_string_append_printf(text, "%s%s",
+				       !text->len   ? "" :
+				       *word == '-' ? "\n" :
+						      " ",
+				       word);
+	g_string_append_c(text, '\n');
+	if (g_getenv("TEST_REGENERATE"))
+		g_assert_true(lab_file_write(path, text->str, -1, NULL));
+	g_autofree char *golden = lab_file_read(path, LAB_MIB, NULL, NULL);
+
+	g_assert_cmpstr(text->str, ==, golden);
+}
+
+static LabMachine *with_ivshmem(void)
+{
+	LabMachine *machine = lab_machine_new();
+	LabDevice *device = lab_device_new();
+
+	machine->cpus = 4;
+	machine->memory = LAB_GIB;
+	machine->iommu = TRUE;
+	device->type = g_strdup("ivshmem");
+	device->model = g_strdup("ivshmem-plain");
+	device->memory_property = g_strdup("memdev");
+	device->size = 64 * LAB_MIB;
+	g_ptr_array_add(machine->devices, device);
+	return machine;
+}
+
+static void each_architecture_under_kvm(void)
+{
+	g_autoptr(LabMachine) machine = with_ivshmem();
+
+	for (gsize i = 0; lab_arch_at(i); i++) {
+		g_autofree char *name = g_strconcat(lab_arch_at(i)->name, "-kvm", NULL);
+
+		compare(name, lab_arch_at(i)->name, machine, (LabVmSpec){ .kvm = TRUE });
+	}
+}
+
+static void the_instruction_clock(void)
+{
+	g_autoptr(LabMachine) machine = lab_machine_new();
+
+	machine->cpus = 1;
+	machine->memory = 512 * LAB_MIB;
+	compare("x86_64-instructions", "x86_64", machine,
+		(LabVmSpec){ .instructions = TRUE, .cmdline = "side=1" });
+}
+
+static void a_shaped_machine_with_a_debugger(void)
+{
+	g_autoptr(LabMachine) machine = with_ivshmem();
+
+	machine->numa_nodes = 2;
+	machine->mmu = g_strdup("hash");
+	machine->firmware = g_strdup("slof");
+	machine->cpu = g_strdup("POWER8");
+	lab_strings_add(machine->options, "cap-hpt-max-page-size=16M", NULL);
+	compare("ppc64le-shaped", "ppc64le", machine,
+		(LabVmSpec){ .debugger = "/a, b/gdb", .survive = TRUE });
+}
+
+static void a_device_that_qemu_lacks_is_refused_by_name(void)
+{
+	g_autoptr(LabMachine) machine = with_ivshmem();
+	g_autoptr(LabEmulator) emulator = lab_emulator_new();
+	g_autoptr(GError) error = NULL;
+
+	emulator->version = g_strdup("QEMU 7.2");
+	g_assert_false(lab_vm_check(emulator, lab_arch_at(0), machine, &error));
+	g_assert_error(error, LAB_ERROR, LAB_ERROR_INPUT);
+	g_assert_nonnull(strstr(error->message, "\"ivshmem\""));
+	lab_strings_add(emulator->devices, "ivshmem-plain", NULL);
+	g_assert_true(lab_vm_check(emulator, lab_arch_at(0), machine, NULL));
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	g_test_add_func("/each-architecture-under-kvm", each_architecture_under_kvm);
+	g_test_add_func("/the-instruction-clock", the_instruction_clock);
+	g_test_add_func("/a-shaped-machine-with-a-debugger", a_shaped_machine_with_a_debugger);
+	g_test_add_func("/a-device-that-qemu-lacks-is-refused-by-name",
+			a_device_that_qemu_lacks_is_refused_by_name);
+	return g_test_run();
+}
