@@ -8,14 +8,17 @@ kernels: {source: debian}
 machine: {cpus: 2, devices: [{type: ivshmem, size: 16M, bind: vfio-pci}, {type: edu}]}
 programs: [%s]
 trials: 1
+params: {proof: vfio-dev}
 per_arch:
-  ppc64le: {machine: {mmu: hash, memory: 1G}}
+  ppc64le:
+    # Linux 6.1 cannot bind vfio-pci on pseries; the full tests do that on 7.3.
+    machine: {mmu: hash, devices: [{type: ivshmem}, {type: edu}]}
+    params: {proof: iommu_group}
 cases:
   - name: devices
     run: |
       cd /sys/bus/pci/devices
-      [ -e /sys/bus/pci/drivers/vfio-pci/$LAB_DEVICE0 -a -e $LAB_DEVICE0/iommu_group ] &&
-        grep -q 0x11e8 $LAB_DEVICE1/device && orphan
+      [ -e $LAB_DEVICE0/$proof ] && grep -q 0x11e8 $LAB_DEVICE1/device && orphan
     expect: {outcome: sigbus, code: BUS_ADRERR}
 """
 

@@ -20,7 +20,7 @@ def test_streams_arguments_and_status_pass_through(lab):
 @pytest.mark.parametrize("arguments, status, said", [
     ((*KERNEL, "echo BUG > /sys/kernel/debug/provoke-crash/DIRECT"), 123, "lkdtm_BUG"),
     ((*KERNEL, "--timeout", "0.5s", "sleep 100"), 124, "timeout"),
-    (("-k", "linux-6.21", "true"), 125, "linux-6.12"),
+    (("-k", "linus-6.12", "true"), 125, "linux-6.12"),
 ])
 def test_the_labs_own_statuses(lab, arguments, status, said):
     assert said in lab("exec", *arguments, status=status).stderr
