@@ -48,7 +48,8 @@ LabBuildLog *lab_build_log_new(LabStep *step, json_object *warnings);
 void lab_build_log_free(LabBuildLog *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabBuildLog, lab_build_log_free)
 
-void lab_build_log_line(const char *line, void *log);
+/* An on_line for LabCommand, whose `data` is the log. */
+void lab_build_log_line(const char *whole, void *data);
 /* TRUE if the command worked or the source is to blame; otherwise LAB_ERROR_FAILED. */
 gboolean lab_build_log_judge(const LabBuildLog *log, GError **error);
 /* Writes dir/log, and marks `build` as failed if the command did. */

@@ -117,8 +117,10 @@ static void set_up(Fixture *f, const void *data)
 	f->env = lab_env_new();
 	lab_text_set(&f->env->cache_dir, path_of(f, "cache"));
 	lab_text_set(&f->env->lease_dir, path_of(f, "leases"));
-	run(f, (LabCommand){ .argv = LAB_ARGV("cp", "-R", LAB_SOURCE_DIR "/tests/unit/kernel/tree",
-					      f->tree) });
+	run(f, (LabCommand){ .argv = LAB_ARGV("cp", "-R", "tests/unit/kernel/tree", f->tree),
+			     .cwd = LAB_SOURCE_DIR });
+	/* These compile only inside the miniature, so they are kept from the project's linters. */
+	shell(f, "for file in $(find . -name '*.c.in'); do mv $file ${file%.in}; done");
 	f->side = lab_side_new();
 	f->side->name = g_strdup("patched");
 	f->side->source = lab_source_new();
