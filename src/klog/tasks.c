@@ -21,6 +21,7 @@ struct KlogTasks {
 	char state;
 	Rank rank;
 	gboolean has_comm;
+	gboolean kernel_thread;
 	KlogTrace trace;
 };
 
@@ -82,7 +83,11 @@ void klog_tasks_flush(KlogTasks *tasks)
 		return;
 	if (tasks->state == 'R')
 		klog_blame_drop_interrupt(&tasks->trace);
-	if (!is_unoccupied(&tasks->trace))
+	/* Behind a stuck CPU, every kernel thread that has been woken counts as running. */
+	gboolean queued = tasks->kernel_thread && tasks->state == 'R' &&
+			  klog_trace_holds(&tasks->trace, "schedule");
+
+	if (!queued && !is_unoccupied(&tasks->trace))
 		insert(tasks, name);
 }
 
@@ -92,6 +97,7 @@ static void begin(KlogTasks *tasks, char *name, char state, Rank rank)
 	tasks->state = state;
 	tasks->rank = rank;
 	tasks->has_comm = rank != RANK_CPU;
+	tasks->kernel_thread = FALSE;
 	klog_trace_reset(&tasks->trace);
 }
 
@@ -112,6 +118,7 @@ static void begin_task(KlogTasks *tasks, const char *text)
 	g_autofree char *comm = g_strchomp(g_strndup(text, MIN(fields - text, COMM_LENGTH)));
 
 	begin(tasks, g_strdup_printf("%s (pid %" G_GINT64_FORMAT ")", comm, pid), state, rank);
+	tasks->kernel_thread = kernel;
 }
 
 /* "NMI backtrace for cpu 1" or "sysrq: CPU1:", with more after it if that CPU is idle */

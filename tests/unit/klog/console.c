@@ -122,6 +122,8 @@ static void test_dump_begins_no_finding_and_keeps_the_busiest(void)
 				    "__handle_sysrq+0x1/0x2\n<4> asm_common_interrupt+0x1/0x2\n"
 				    "<4>RIP: 0010:pv_native_safe_halt+0x1/0x2\n<4> "
 				    "do_idle+0x1/0x2\n");
+	g_string_append(text, "<6>task:kworker/0:1 state:R  running task stack:0 pid:9 "
+			      "ppid:2\n<6>Call Trace:\n<6> schedule+0x1/0x2\n");
 	for (int pid = 10; pid < 40; pid++)
 		g_string_append_printf(text,
 				       "<6>task:a b   state:%c stack:0 pid:%d tgid:%d ppid:1\n",
