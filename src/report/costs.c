@@ -53,7 +53,7 @@ static void write_metric(Page *page, Table *table, const GPtrArray *results, gui
 
 		if (results->len == 1 || FLAG(first, "judged"))
 			report_figure(table, report_tone(TEXT(metric, "verdict")),
-				      report_change(pool, NUMBER(metric, "change")));
+				      report_metric_change(pool, metric));
 	}
 	if (results->len == 1)
 		report_cell(table, report_tone(TEXT(first, "verdict")), TEXT(first, "verdict"));

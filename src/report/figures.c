@@ -99,6 +99,15 @@ const char *report_change(Pool *pool, double fraction)
 			  report_percent(pool, fraction));
 }
 
+const char *report_metric_change(Pool *pool, json_object *metric)
+{
+	double change = NUMBER(metric, "change"), before = NUMBER(metric, "baseline");
+
+	if (isfinite(change) && !FLAG(metric, "judged"))
+		change = (NUMBER(metric, "patched") - before) / fabs(before);
+	return report_change(pool, change);
+}
+
 const char *report_clock(Pool *pool, json_object *metric)
 {
 	return report_say(pool, "%s clock under %s",

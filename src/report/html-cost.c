@@ -14,7 +14,7 @@ static void write_judged(Markup *html, json_object *result, json_object *metric)
 	report_put(html, " %s &rarr; %s", report_amount(pool, metric, NUMBER(metric, "baseline")),
 		   report_amount(pool, metric, NUMBER(metric, "patched")));
 	if (AT(metric, "change"))
-		report_put(html, ", <b>%s</b>", report_change(pool, NUMBER(metric, "change")));
+		report_put(html, ", <b>%s</b>", report_metric_change(pool, metric));
 	report_put(html, "<small>%s%s; %s</small></figcaption>\n", report_clock(pool, metric),
 		   FLAG(result, "debug") ? ", debug kernel" : "", report_certainty(pool, metric));
 	report_plot_samples(html, result, metric);
@@ -39,8 +39,7 @@ static void write_unjudged(Markup *html, json_object *result, json_object *entry
 				   TEXT(metric, "name"),
 				   report_amount(pool, metric, NUMBER(metric, "baseline")),
 				   report_amount(pool, metric, NUMBER(metric, "patched")),
-				   report_change(pool, NUMBER(metric, "change")),
-				   report_clock(pool, metric));
+				   report_metric_change(pool, metric), report_clock(pool, metric));
 	report_put(html, "</table></div></details>\n");
 }
 
@@ -68,10 +67,11 @@ static void write_functions(Markup *html, json_object *result, json_object *call
 
 	if (!LENGTH(callgraph, "functions"))
 		return;
-	report_put(html,
-		   "<div class=\"scroll\"><table class=\"figures\">\n<tr><th>function</th>"
-		   "<th>own change</th><th>with callees</th><th>own, %s</th><th>own, %s</th></tr>\n",
-		   report_side_name(result, BASELINE), report_side_name(result, PATCHED));
+	report_put(
+		html,
+		"<div class=\"scroll\"><table class=\"figures\">\n<tr><th>function</th>"
+		"<th>own change</th><th>with callees</th><th>own, %s</th><th>own, %s</th></tr>\n",
+		report_side_name(result, BASELINE), report_side_name(result, PATCHED));
 	for (guint i = 0; i < MIN(LENGTH(callgraph, "functions"), SHOWN_FUNCTIONS); i++) {
 		json_object *function = ITEM(callgraph, "functions", i);
 

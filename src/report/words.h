@@ -38,6 +38,8 @@ const char *report_amount(Pool *pool, json_object *metric, double value);
 const char *report_delta(Pool *pool, json_object *metric, double value); /* with its sign */
 const char *report_percent(Pool *pool, double fraction);
 const char *report_change(Pool *pool, double fraction); /* with its sign */
+/* A metric's change: as it was judged, or else that of the two medians shown beside it. */
+const char *report_metric_change(Pool *pool, json_object *metric);
 const char *report_clock(Pool *pool, json_object *metric);
 /* The interval, threshold and detectable change of a judged metric. */
 const char *report_certainty(Pool *pool, json_object *metric);
