@@ -103,9 +103,12 @@ const char *report_metric_change(Pool *pool, json_object *metric)
 {
 	double change = NUMBER(metric, "change"), before = NUMBER(metric, "baseline");
 
-	if (isfinite(change) && !FLAG(metric, "judged"))
-		change = (NUMBER(metric, "patched") - before) / fabs(before);
-	return report_change(pool, change);
+	if (!isfinite(change) || FLAG(metric, "judged"))
+		return report_change(pool, change);
+	if (AT(metric, "interval") && json_object_get_double(ITEM(metric, "interval", 0)) <= 0 &&
+	    json_object_get_double(ITEM(metric, "interval", 1)) >= 0)
+		return "~";
+	return report_change(pool, (NUMBER(metric, "patched") - before) / fabs(before));
 }
 
 const char *report_clock(Pool *pool, json_object *metric)

@@ -39,7 +39,7 @@ static void write_differences(Markup *html, json_object *result, const char *kin
 		return;
 	report_put(html,
 		   "<details%s><summary>%s in %s</summary>\n<div class=\"scroll\">"
-		   "<table class=\"values\">\n<tr><th></th><th>%s</th><th>%s</th><th></th></tr>\n",
+		   "<table class=\"values\">\n<tr><th></th><th>%s</th><th>%s</th></tr>\n",
 		   count <= OPEN_OPTIONS ? " open" : "",
 		   report_count(html->pool, count, "difference"), place,
 		   report_side_name(result, BASELINE), report_side_name(result, PATCHED));
@@ -47,12 +47,14 @@ static void write_differences(Markup *html, json_object *result, const char *kin
 		gboolean declared = FLAG(difference, "declared");
 
 		if (IS(difference, "kind", kind))
-			report_put(html,
-				   "<tr><th scope=\"row\">%s</th><td>%s</td><td>%s</td>"
-				   "<td><span class=\"badge %s\">%s</span></td></tr>\n",
-				   TEXT(difference, "key"), report_value(difference, BASELINE),
-				   report_value(difference, PATCHED), declared ? "none" : "unsure",
-				   declared ? "declared" : "not declared");
+			report_put(
+				html,
+				"<tr><th scope=\"row\">%s <span class=\"badge %s\">%s</span></th>"
+				"<td>%s</td><td>%s</td></tr>\n",
+				TEXT(difference, "key"), declared ? "none" : "unsure",
+				declared ? "declared" : "not declared",
+				report_value(difference, BASELINE),
+				report_value(difference, PATCHED));
 	}
 	report_put(html, "</table></div></details>\n");
 }

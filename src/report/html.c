@@ -59,9 +59,11 @@ static void write_cell(Markup *html, json_object *result, guint number, const ch
 			   report_outcomes(html->pool, AT(AT(entry, "baseline"), "outcomes")),
 			   report_outcomes(html->pool, AT(AT(entry, "patched"), "outcomes")));
 		LAB_JSON_EACH (metric, AT(entry, "metrics"))
-			if (FLAG(metric, "judged") && AT(metric, "change") && !IS(metric, "verdict", "unchanged"))
+			if (FLAG(metric, "judged") && AT(metric, "change") &&
+			    !IS(metric, "verdict", "unchanged"))
 				report_put(html, "<small>%s %s (%s)</small>", TEXT(metric, "name"),
-					   report_change(html->pool, NUMBER(metric, "change")), TEXT(metric, "clock"));
+					   report_change(html->pool, NUMBER(metric, "change")),
+					   TEXT(metric, "clock"));
 	}
 	report_put(html, "</td>");
 }
@@ -125,13 +127,15 @@ static void write_run(Markup *html, json_object *report)
 {
 	Pool *pool = html->pool;
 	json_object *host = AT(report, "host");
+	g_autoptr(LabStrings) command = report_command(report);
 
 	report_put(html, "<section>\n<h2>Repeat this run</h2>\n<pre class=\"command\">");
 	if (AT(report, "cwd"))
 		report_put(
 			html, "%s\n",
 			report_keep(pool, lab_text_command(LAB_ARGV("cd", TEXT(report, "cwd")))));
-	report_put(html, "%s</pre>\n<dl>\n", report_command(pool, report));
+	report_put(html, "%s</pre>\n<dl>\n",
+		   report_keep(pool, lab_text_command(lab_strings_argv(command))));
 	report_put(html, "<dt>run</dt><dd>%s, by labctl %s</dd>\n", TEXT(report, "id"),
 		   TEXT(report, "version"));
 	report_put(html, "<dt>started</dt><dd>%s, and took %s</dd>\n", TEXT(report, "created"),

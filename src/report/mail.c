@@ -168,12 +168,13 @@ static const char *quote(Pool *pool, const char *word, glong from)
 /* Broken with backslashes, even inside a long word, so that it can be pasted into a shell. */
 static void write_command(Page *page, json_object *report)
 {
+	g_autoptr(LabStrings) command = report_command(report);
 	const char *line = "  labctl";
 
 	paragraph(page, "To repeat it:");
 	report_gap(page);
-	for (guint i = 1; i < LENGTH(report, "command"); i++) {
-		const char *word = json_object_get_string(ITEM(report, "command", i));
+	for (guint i = 1; i < command->len; i++) {
+		const char *word = command->pdata[i];
 
 		for (glong at = 0; !at || at < g_utf8_strlen(word, -1); at += WORD_PIECE) {
 			const char *piece = quote(page->pool, word, at);

@@ -260,13 +260,25 @@ void report_add_disclosures(LabStrings *lines, json_object *result)
 								 json_object_get_string(notice)));
 }
 
-const char *report_command(Pool *pool, json_object *report)
+LabStrings *report_command(json_object *report)
 {
-	g_autoptr(LabStrings) words = lab_strings_new();
+	LabStrings *words = lab_strings_new();
+	gboolean is_folder = FALSE, seeded = FALSE;
 
-	LAB_JSON_EACH (word, AT(report, "command"))
-		lab_strings_add(words, json_object_get_string(word), NULL);
-	return report_keep(pool, lab_text_command(lab_strings_argv(words)));
+	LAB_JSON_EACH (item, AT(report, "command")) {
+		const char *word = json_object_get_string(item);
+		gboolean is_option = !is_folder && g_strv_contains(LAB_ARGV("--out", "-o"), word);
+
+		if (!is_folder && !is_option && !g_str_has_prefix(word, "--out="))
+			lab_strings_add(words, word, NULL);
+		is_folder = is_option;
+		seeded |= g_str_has_prefix(word, "--seed");
+	}
+	if (!seeded && words->len > 1 && g_str_equal(words->pdata[1], "run"))
+		g_ptr_array_insert(words, 2,
+				   g_strdup_printf("--seed=%" G_GINT64_FORMAT,
+						   lab_json_get_int(report, "seed")));
+	return words;
 }
 
 const char *report_build_failure(json_object *kernel)

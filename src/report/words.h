@@ -38,7 +38,7 @@ const char *report_amount(Pool *pool, json_object *metric, double value);
 const char *report_delta(Pool *pool, json_object *metric, double value); /* with its sign */
 const char *report_percent(Pool *pool, double fraction);
 const char *report_change(Pool *pool, double fraction); /* with its sign */
-/* A metric's change: as it was judged, or else that of the two medians shown beside it. */
+/* A metric's change as it was judged; or else that of its medians, and "~" for mere noise. */
 const char *report_metric_change(Pool *pool, json_object *metric);
 const char *report_clock(Pool *pool, json_object *metric);
 /* The interval, threshold and detectable change of a judged metric. */
@@ -86,8 +86,8 @@ const char *report_value(json_object *difference, int role);
 gboolean report_subtest_changed(json_object *subtest);
 /* The warning, the notes and the kernels' notices: what every format must disclose. */
 void report_add_disclosures(LabStrings *lines, json_object *result);
-/* A shell command that repeats the run. */
-const char *report_command(Pool *pool, json_object *report);
+/* The command that repeats the run: with its seed, and without --out, whose folder is taken. */
+LabStrings *report_command(json_object *report);
 /* The commit that a series was applied to, and why that one. */
 const char *report_base(Pool *pool, json_object *series);
 /* `text` with a full stop. */

@@ -21,6 +21,7 @@ static void test_a_metric_names_its_clock_and_what_that_cannot_see(void)
 	json_object *metric = ITEM(run_case(run, 0), "metrics", 0);
 
 	assert_text(metric, "clock", "instructions");
+	assert_holds(run_render(run, "text"), "elapsed 2M insn 2M insn ~");
 	g_assert_cmpfloat_with_epsilon(NUMBER(metric, "change"), 2, 1e-6);
 	g_assert_cmpfloat_with_epsilon(json_object_get_double(ITEM(metric, "interval", 0)), 2, 0.1);
 	assert_holds(run_render(run, "text"),

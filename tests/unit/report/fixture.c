@@ -56,6 +56,7 @@ Run *run_new(void)
 	run->builds = lab_build_list();
 	run->plan = lab_plan_new();
 	run->plan->format = LAB_RUN_FORMAT;
+	run->plan->seed = 7;
 	run->plan->id = g_strdup("20260102-030405-demo");
 	run->plan->version = g_strdup(LAB_VERSION);
 	run->plan->created = g_strdup("2026-01-02T03:04:05Z");

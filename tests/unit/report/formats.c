@@ -86,7 +86,8 @@ static void test_mail_and_text_keep_to_their_width(void)
 		run_add_timed_case(run, "revoke-during-fork[children=1024,mapping=64G,cpus=196]");
 
 	run_add_side(run, "second-version", "v2.patch");
-	lab_strings_add(run->plan->command, "--out", word, "it's two words", NULL);
+	lab_strings_add(run->plan->command, "--out", "taken", "--case", word, "it's two words",
+			NULL);
 	run_pairs(run, spec, 10, (Guest){ .output = "METRIC op 5000 ns\n" }, crashes);
 	run_trials(run, spec, 2, 10, (Guest){ .output = "METRIC op 123456789 ns\n" });
 	run_finish(run);
@@ -101,7 +102,8 @@ static void test_mail_and_text_keep_to_their_width(void)
 
 	g_string_replace(command, "\\\n", "", 0);
 	g_assert_true(g_shell_parse_argv(command->str, NULL, &argv, NULL));
-	g_assert_cmpstrv(argv, LAB_ARGV("labctl", "run", "demo", "--out", word, "it's two words"));
+	g_assert_cmpstrv(argv, LAB_ARGV("labctl", "run", "--seed=7", "demo", "--case", word,
+					"it's two words"));
 }
 
 static void test_mail_says_what_was_not_tested_and_then_signs(void)
