@@ -198,7 +198,7 @@ static void add_case(const Side *side, guint index)
 		 side->role == PATCHED ? TEXT(entry, "reason") :
 					 report_outcomes(pool, AT(tally, "outcomes")));
 	set_text(report_add_object(test, "environment"), "comment",
-		 report_say(pool, "QEMU %s, %s: %s", TEXT(side->result, "emulator"),
+		 report_say(pool, "%s, %s: %s", TEXT(side->result, "emulator"),
 			    TEXT(side->result, "accel"),
 			    report_machine(pool, AT(entry, "machine"))));
 	LAB_JSON_EACH (finding, AT(tally, "findings"))

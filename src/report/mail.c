@@ -83,7 +83,7 @@ static void write_group(Page *page, const GPtrArray *results)
 			    report_say(page->pool, "Compiler: %s", TEXT(manifest, "compiler")));
 	write_machines(page, first);
 	report_wrap(page, 2, 2, TONE_PLAIN,
-		    report_say(page->pool, "QEMU %s under %s", TEXT(first, "emulator"),
+		    report_say(page->pool, "%s under %s", TEXT(first, "emulator"),
 			       report_accelerator(page->pool, first)));
 	report_write_differences(page, 2, results);
 	report_write_disclosures(page, 2, results);

@@ -66,7 +66,7 @@ Run *run_new(void)
 	run->group->id = g_strdup("demo-x86_64");
 	run->group->accel = g_strdup("tcg");
 	run->group->accel_reason = g_strdup("there is no /dev/kvm");
-	run->group->emulator = g_strdup("7.2.0");
+	run->group->emulator = g_strdup("QEMU 7.2.0");
 	run->group->scenario = lab_scenario_new();
 	run->group->scenario->name = g_strdup("demo");
 	run->group->scenario->arch = g_strdup("x86_64");
