@@ -6,6 +6,16 @@
 
 /* ---- Comparisons ---- */
 
+/*
+ * Makes a run boot its first side alone, in each case's first mode, for a caller that judges the
+ * trials itself. Other sides are only built. Nothing is compared, so the folder gets no report.
+ */
+typedef struct {
+	/* How many more trials may be needed after those seen. Asked again every few trials. */
+	gint64 (*wanted)(const GPtrArray *observations, void *data);
+	void *data;
+} LabRunProbe;
+
 /* All pointers are lent. */
 typedef struct {
 	const GPtrArray *groups;   /* LabGroup, with just scenario, suite and why filled in */
@@ -13,7 +23,8 @@ typedef struct {
 	const LabStrings *command; /* that repeats this run */
 	gint64 seed;		   /* 0 for a random one */
 	gboolean aa;
-	const LabSeries *series; /* or NULL */
+	const LabSeries *series;  /* or NULL */
+	const LabRunProbe *probe; /* or NULL */
 } LabRunRequest;
 
 /*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "internal.h"
+#include "probe.h"
 
 #include <unistd.h>
 
@@ -62,11 +62,11 @@ static void link_as_last(const LabEnv *env, const LabEvidence *evidence)
 }
 
 static json_object *conclude(const LabEnv *env, LabEvidence *evidence, const GPtrArray *rigs,
-			     GError **error)
+			     const LabRunProbe *probe, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 	gboolean ran = record_rigs(evidence, rigs, &cause) &&
-		       lab_schedule(env, evidence, rigs, &cause) &&
+		       lab_schedule_probe(env, evidence, rigs, probe, &cause) &&
 		       lab_evidence_finish(evidence, &cause);
 
 	if (!ran && !g_error_matches(cause, LAB_ERROR, LAB_ERROR_CANCELLED))
@@ -74,7 +74,7 @@ static json_object *conclude(const LabEnv *env, LabEvidence *evidence, const GPt
 	/* Even so, whatever was decided is reported. */
 	g_autoptr(json_object) report = lab_report_build(evidence, ran ? &cause : NULL);
 
-	if (report && lab_report_save(evidence, report, ran ? &cause : NULL) && ran)
+	if (report && (probe || lab_report_save(evidence, report, ran ? &cause : NULL)) && ran)
 		return g_steal_pointer(&report);
 	lab_fail(error, cause->code == LAB_ERROR_CANCELLED ? LAB_ERROR_CANCELLED : LAB_ERROR_FAILED,
 		 "%s; the evidence so far is in %s", cause->message, lab_evidence_dir(evidence));
@@ -99,8 +99,9 @@ json_object *lab_run(const LabEnv *env, const LabRunRequest *request, char **dir
 
 	if (!evidence)
 		return NULL;
-	link_as_last(env, evidence);
-	json_object *report = conclude(env, evidence, rigs, error);
+	if (!request->probe)
+		link_as_last(env, evidence);
+	json_object *report = conclude(env, evidence, rigs, request->probe, error);
 
 	if (report)
 		*dir = g_strdup(lab_evidence_dir(evidence));

@@ -3,7 +3,7 @@
  * Which trials to run, and when. Each case goes in batches: the judge says how many more rounds it
  * wants, the pool runs them, and the judge looks again. Only this thread touches a Contest.
  */
-#include "internal.h"
+#include "probe.h"
 
 #define CALLGRAPH_ROUNDS 2
 
@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
 	const LabEnv *env;
 	LabEvidence *evidence;
+	const LabRunProbe *probe; /* or NULL */
 	GThreadPool *pool;
 	GAsyncQueue *finished;
 	gint abandoned; /* read by the pool's threads */
@@ -186,11 +187,24 @@ static void advance(Schedule *schedule, Contest *contest)
 	}
 }
 
+/* One trial for each core at a time, as any of them may be the last that is needed. */
+static void advance_probe(Schedule *schedule, Contest *contest)
+{
+	guint modes = lab_case_modes(contest->spec, contest->rig->group->accel);
+	LabMode mode = (LabMode)g_bit_nth_lsf(modes, -1);
+	gint64 wanted = schedule->probe->wanted(contest->seen->pdata[0], schedule->probe->data);
+	gint64 at_once = mode == LAB_MODE_WALL ? 1 : schedule->env->jobs;
+	g_autofree gint64 *goals = g_new0(gint64, contest->seen->len);
+
+	goals[0] = contest->rounds[0][mode] + MIN(wanted, at_once);
+	submit_rounds(schedule, contest, mode, goals);
+}
+
 /* A contest lives for as long as it has tasks out. */
 static void advance_or_close(Schedule *schedule, Contest *contest)
 {
 	if (!contest->pending && !schedule->error)
-		advance(schedule, contest);
+		(schedule->probe ? advance_probe : advance)(schedule, contest);
 	if (contest->pending)
 		return;
 	g_ptr_array_unref(contest->seen);
@@ -234,13 +248,13 @@ static void take_finished(Schedule *schedule)
 	advance_or_close(schedule, contest);
 }
 
-gboolean lab_schedule(const LabEnv *env, LabEvidence *evidence, const GPtrArray *rigs,
-		      GError **error)
+gboolean lab_schedule_probe(const LabEnv *env, LabEvidence *evidence, const GPtrArray *rigs,
+			    const LabRunProbe *probe, GError **error)
 {
 	g_autoptr(GAsyncQueue) finished = g_async_queue_new();
 	g_autoptr(LabStep) step = lab_step_begin(env, "Running trials");
 	Schedule schedule = {
-		.env = env, .evidence = evidence, .finished = finished, .step = step
+		.env = env, .evidence = evidence, .probe = probe, .finished = finished, .step = step
 	};
 
 	schedule.pool = g_thread_pool_new(work, &schedule, (int)env->jobs, FALSE, NULL);
@@ -261,4 +275,10 @@ gboolean lab_schedule(const LabEnv *env, LabEvidence *evidence, const GPtrArray 
 		return TRUE;
 	g_propagate_error(error, schedule.error);
 	return FALSE;
+}
+
+gboolean lab_schedule(const LabEnv *env, LabEvidence *evidence, const GPtrArray *rigs,
+		      GError **error)
+{
+	return lab_schedule_probe(env, evidence, rigs, NULL, error);
 }

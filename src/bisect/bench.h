@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The half of a bisection that has real kernels: its folder, its runs, and how they are read. */
+#pragma once
+
+#include "search.h"
+
+#include "lab/run.h"
+
+/* ---- folder.c ---- */
+
+/* The bisection's folder, locked, and the runs in it that reached their end. */
+typedef struct Folder Folder;
+
+/* `key` stands for all that decides what a step shows. A folder with another key is bad input. */
+Folder *folder_open(const LabEnv *env, const char *dir, const char *key, gboolean restart,
+		    GError **error);
+void folder_free(Folder *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Folder, folder_free)
+
+/* The folder of the next finished run for such a step, each given once; or NULL. */
+char *folder_recall(Folder *folder, const LabBisectStep *step);
+/* A free place for the step's run. */
+char *folder_place(const Folder *folder, const LabBisectStep *step, GError **error);
+gboolean folder_remember(Folder *folder, const LabBisectStep *step, GError **error);
+
+/* ---- signature.c ---- */
+
+/* The ways in which a trial went wrong, in order. None if it worked, or gave no answer. */
+LabStrings *signature_list(const LabObservation *seen);
+/* The first of those that is the target's, or NULL. */
+char *signature_shown(const LabBisectTarget *target, const LabObservation *seen);
+/* Adds trials to `tally`. Lends the reason of the first that neither showed nor worked, or NULL. */
+const char *signature_count(const LabBisectTarget *target, const GPtrArray *observations,
+			    LabBisectTally *tally);
+
+/* ---- oracle.c ---- */
+
+typedef struct {
+	const LabEnv *env;
+	const LabBisectRequest *request;
+	Folder *folder;
+	LabScenario *scenario; /* with the good and the bad end as its sides */
+	LabBisection *result;
+} Bench;
+
+/* The scenario with one case only, on the kernels that it has among all the cases. */
+LabScenario *bench_narrow(const Bench *bench, const LabBisectTarget *target);
+/*
+ * Runs `scenario` on the step's commits, or finds that done, and sets step->dir. What these
+ * kernels cannot do is told in step->problem. Input that they do not suit is LAB_ERROR_INPUT.
+ */
+LabEvidence *bench_run(Bench *bench, const LabScenario *scenario, LabBisectStep *step,
+		       const LabRunProbe *probe, GError **error);
+/* A side's trials of a case, read by the bench's own idea of that case. */
+GPtrArray *bench_observe(const Bench *bench, const LabEvidence *evidence, const char *label,
+			 gint64 side, GError **error);
+/* Probes the step's commit for `target`, and gives the trials; none if it could not be run. */
+GPtrArray *bench_probe(Bench *bench, const LabBisectTarget *target, LabBisectStep *step,
+		       const Goal *goal, GError **error);
+/* Fills in a step from its comparison. */
+gboolean bench_read(const Bench *bench, const LabEvidence *evidence, LabBisectStep *step,
+		    GError **error);
+LabCase *bench_case(const Bench *bench, const char *label);
+/* Lends a case's entry in a report. */
+json_object *bench_entry(json_object *report, const char *label);
+/* A judged and compared metric of a report, or NULL if `entry` is any other. */
+LabMetric *bench_metric(json_object *entry);
+Oracle bench_oracle(Bench *bench);
+
+/* ---- ends.c ---- */
+
+/* Compares the ends, and gives the result either its target or its reason. */
+gboolean ends_examine(Bench *bench, GError **error);

@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From a request to a search: the commits, the scenario, and the folder that they stand for. */
+#include "bench.h"
+
+#include "lab/image.h"
+
+#include <math.h>
+
+#define RAREST 10 /* times the budget: the most trials that one commit may need */
+
+static gboolean resolve_ends(const History *history, const LabBisectRequest *request,
+			     LabBisection *result, GError **error)
+{
+	result->good = history_resolve(history, request->good, error);
+	result->bad = result->good ? history_resolve(history, request->bad, error) : NULL;
+	g_autoptr(LabStrings) bases =
+		result->bad ? history_bases(history, result->good, result->bad, error) : NULL;
+
+	if (!bases)
+		return FALSE;
+	if (g_str_equal(result->good, result->bad))
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"--good and --bad are the same commit, %.12s; name two",
+				result->bad);
+	if (!bases->len)
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"%s and %s share no history; if the clone is shallow, deepen it",
+				request->good, request->bad);
+	if (lab_strings_contain(bases, result->bad))
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"--bad %s is an ancestor of --good %s; swap them, since --good is "
+				"the older end even in the search for a fix",
+				request->bad, request->good);
+	return TRUE;
+}
+
+/* Claims, bounds and one-sided evidence are about the scenario's own patches. */
+static void detach_from_sides(LabCase *spec)
+{
+	spec->claim = LAB_CLAIM_NONE;
+	g_ptr_array_set_size(spec->accept, 0);
+	for (guint i = spec->evidence->len; i--;)
+		if (((const LabProof *)spec->evidence->pdata[i])->side)
+			g_ptr_array_remove_index(spec->evidence, i);
+}
+
+static gboolean judge_metric(LabScenario *scenario, const char *metric, GError **error)
+{
+	for (guint i = scenario->cases->len; i--;) {
+		LabMeasure *measure = ((LabCase *)scenario->cases->pdata[i])->measure;
+
+		if (!measure) {
+			g_ptr_array_remove_index(scenario->cases, i);
+			continue;
+		}
+		g_ptr_array_set_size(measure->metrics, 0);
+		lab_strings_add(measure->metrics, metric, NULL);
+	}
+	return scenario->cases->len ||
+	       lab_fail(error, LAB_ERROR_INPUT,
+			"--metric needs a measured case; add `measure:` to one in %s",
+			scenario->path);
+}
+
+static LabScenario *load_scenario(const History *history, const LabBisectRequest *request,
+				  const LabBisection *result, GError **error)
+{
+	g_autofree char *good = g_strconcat(history->tree, "@", result->good, NULL);
+	g_autoptr(LabStrings) bad = lab_strings_new(), arches = lab_strings_new();
+	LabOverrides overrides = request->overrides;
+
+	lab_strings_addf(bad, "%s@%s", history->tree, result->bad);
+	overrides.baseline = good;
+	overrides.patched = bad;
+	g_autoptr(GPtrArray) all =
+		lab_config_load_scenario(history->env, request->scenario, &overrides, error);
+
+	if (!all)
+		return NULL;
+	LAB_EACH (const LabScenario, each, all)
+		lab_strings_add(arches, each->arch, NULL);
+	g_autofree char *names = lab_strings_join(arches, ", ");
+
+	if (all->len != 1) {
+		lab_fail(error, LAB_ERROR_INPUT,
+			 "a bisection runs on one architecture; choose one of %s by --arch", names);
+		return NULL;
+	}
+	g_autoptr(LabScenario) scenario = g_ptr_array_steal_index(all, 0);
+
+	LAB_EACH (LabCase, spec, scenario->cases)
+		detach_from_sides(spec);
+	if (request->metric && !judge_metric(scenario, request->metric, error))
+		return NULL;
+	return g_steal_pointer(&scenario);
+}
+
+/* An edited reproducer or patch makes another bisection, as the old steps no longer hold. */
+static char *make_key(const Bench *bench, GError **error)
+{
+	const LabScenario *scenario = bench->scenario;
+	g_autoptr(LabKey) key = lab_key_new("bisection 1");
+	g_autoptr(json_object) json = lab_record_to_json(&lab_scenario_type, scenario);
+	g_autofree char *sysroot = NULL, *image = NULL;
+
+	if (scenario->packages->len) {
+		sysroot = lab_image_sysroot(bench->env, scenario, error);
+		if (!sysroot)
+			return NULL;
+	}
+	g_autofree char *root = lab_image_build(bench->env, scenario, sysroot, NULL, &image, error);
+
+	if (!root || (scenario->config->base &&
+		      !lab_key_add_path(key, "config", scenario->config->base, error)))
+		return NULL;
+	LAB_EACH (const LabInstrument, entry, scenario->instrument)
+		LAB_EACH (const char, patch, entry->alternatives)
+			if (!lab_key_add_path(key, "instrument", patch, error))
+				return NULL;
+	lab_key_add(key, "scenario", lab_json_format(json));
+	lab_key_add(key, "guest", image);
+	lab_key_add(key, "accel", bench->env->accel);
+	lab_key_add(key, "metric", bench->request->metric);
+	lab_key_add(key, "fix", bench->request->fix ? "yes" : NULL);
+	lab_key_add_list(key, "signatures", bench->request->signatures);
+	return lab_key_text(key);
+}
+
+static Folder *open_folder(Bench *bench, GError **error)
+{
+	g_autofree char *key = make_key(bench, error);
+	g_autofree char *name = lab_text_slug(bench->scenario->name);
+
+	if (!key)
+		return NULL;
+	g_autofree char *usual =
+		g_strdup_printf("%s/bisections/%s-%.12s", bench->env->state_dir, name, key);
+
+	bench->result->dir = g_canonicalize_filename(bench->request->out ?: usual, NULL);
+	return folder_open(bench->env, bench->result->dir, key, bench->request->restart, error);
+}
+
+static gboolean find_culprit(Bench *bench, const History *history, const LabStrings *excluded,
+			     GError **error)
+{
+	LabBisection *result = bench->result;
+
+	if (!ends_examine(bench, error))
+		return FALSE;
+	if (result->reason)
+		return TRUE;
+	const LabCase *spec = bench_case(bench, result->target->label);
+	Search search = {
+		.history = history,
+		.oracle = bench_oracle(bench),
+		.excluded = excluded,
+		.least = spec->trials,
+		.most = RAREST * spec->budget,
+		.result = result,
+	};
+
+	lab_note(bench->env, "Looking for the commit that %s %s",
+		 result->target->fix && !result->target->metric ? "fixed" : "brought",
+		 result->target->description);
+	return search_run(&search, error);
+}
+
+LabBisection *lab_bisect(const LabEnv *env, const LabBisectRequest *request, GError **error)
+{
+	g_autoptr(History) history = history_open(env, request->tree, error);
+	g_autoptr(LabBisection) result = lab_bisection_new();
+
+	result->format = LAB_BISECT_FORMAT;
+	result->confidence = result->share = NAN;
+	if (!history || !resolve_ends(history, request, result, error))
+		return NULL;
+	g_autoptr(LabStrings) excluded = history_expand(history, request->skip, error);
+	g_autoptr(LabScenario) scenario =
+		excluded ? load_scenario(history, request, result, error) : NULL;
+	Bench bench = { .env = env, .request = request, .scenario = scenario, .result = result };
+	g_autoptr(Folder) folder = scenario ? open_folder(&bench, error) : NULL;
+
+	if (!folder)
+		return NULL;
+	g_autofree char *repository = g_build_filename(result->dir, "history.git", NULL);
+	g_autofree char *summary = g_build_filename(result->dir, "bisection.json", NULL);
+
+	bench.folder = folder;
+	lab_note(env, "Steps are kept in %s; the same command goes on from them", result->dir);
+	if (!lab_remove(summary, error) || !history_borrow(history, repository, error) ||
+	    !find_culprit(&bench, history, excluded, error) ||
+	    !lab_record_write(&lab_bisection_type, result, summary, error))
+		return NULL;
+	return g_steal_pointer(&result);
+}

@@ -1,0 +1,331 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A step as a run: the scenario that it needs, and what its folder says afterwards. */
+#include "bench.h"
+
+#include <math.h>
+
+#define CONFIRM_BUDGET 4 /* times its least trials */
+
+LabCase *bench_case(const Bench *bench, const char *label)
+{
+	LAB_EACH (LabCase, spec, bench->scenario->cases)
+		if (g_str_equal(spec->label, label))
+			return spec;
+	g_assert_not_reached();
+}
+
+static void set_only(LabStrings *list, const char *text)
+{
+	g_ptr_array_set_size(list, 0);
+	lab_strings_add(list, text, NULL);
+}
+
+LabScenario *bench_narrow(const Bench *bench, const LabBisectTarget *target)
+{
+	LabScenario *scenario = lab_scenario_copy(bench->scenario);
+	LabCase *spec = lab_case_copy(bench_case(bench, target->label));
+
+	g_ptr_array_set_size(scenario->cases, 0);
+	g_ptr_array_add(scenario->cases, spec);
+	g_ptr_array_set_size(spec->machine->config, 0);
+	LAB_EACH (const LabCase, other, bench->scenario->cases)
+		if (g_str_equal(other->profile->name, spec->profile->name) &&
+		    other->machine->page_size == spec->machine->page_size)
+			LAB_EACH (const char, option, other->machine->config)
+				lab_strings_add_unique(spec->machine->config, option);
+	if (spec->measure && target->mode != LAB_MODE_PLAIN)
+		set_only(spec->measure->clocks, lab_mode_names[target->mode]);
+	if (spec->measure && target->metric)
+		set_only(spec->measure->metrics, target->metric->name);
+	return scenario;
+}
+
+static void aim(LabSide *side, const char *commit)
+{
+	lab_text_set(&side->source->ref, commit);
+	g_free(side->source->spec);
+	side->source->spec = g_strdup_printf("%s@%.12s", side->source->location, commit);
+}
+
+static gboolean start_run(Bench *bench, const LabScenario *scenario, LabBisectStep *step,
+			  const LabRunProbe *probe, GError **error)
+{
+	g_autoptr(GPtrArray) groups = lab_group_list();
+	g_autofree char *place = folder_place(bench->folder, step, error);
+	LabGroup *group = lab_group_new();
+
+	g_ptr_array_add(groups, group);
+	group->scenario = lab_scenario_copy(scenario);
+	GPtrArray *sides = group->scenario->sides;
+
+	aim(sides->pdata[0], step->baseline ?: step->commit);
+	/* Selftests come from the last side. With the bad end there, every probe has the same. */
+	if (step->baseline)
+		aim(sides->pdata[1], step->commit);
+	else if (!scenario->kselftest->len)
+		g_ptr_array_set_size(sides, 1);
+	LabRunRequest request = {
+		.groups = groups, .out = place, .command = bench->request->command, .probe = probe
+	};
+	g_autoptr(json_object) report =
+		place ? lab_run(bench->env, &request, &step->dir, error) : NULL;
+
+	if (!report)
+		return FALSE;
+	LAB_JSON_EACH (failure, lab_json_get(report, "failures"))
+		return lab_fail(error, LAB_ERROR_FAILED, "%s",
+				lab_json_get_text(failure, "message"));
+	return TRUE;
+}
+
+/* If the emulator fails each time before the kernel has a say, the commit is not to blame. */
+static gboolean check_host(const LabEvidence *evidence, const LabGroup *group, GError **error)
+{
+	g_autoptr(GPtrArray) trials =
+		lab_evidence_trials(evidence, group, group->scenario->cases->pdata[0], error);
+	const char *problem = NULL;
+
+	if (!trials)
+		return FALSE;
+	LAB_EACH (const LabTrial, trial, trials) {
+		if (trial->end != LAB_END_ERROR || trial->phase != LAB_PHASE_BOOT)
+			return TRUE;
+		problem = trial->problem;
+	}
+	return !problem || lab_fail(error, LAB_ERROR_FAILED, "no guest could be run: %s", problem);
+}
+
+static gboolean check_builds(const LabEvidence *evidence, const LabGroup *group,
+			     LabBisectStep *step, GError **error)
+{
+	for (int side = 0; side <= (step->baseline != NULL) && !step->problem; side++) {
+		g_autoptr(LabBuild) build = lab_evidence_build(evidence, group, side, error);
+
+		if (!build)
+			return FALSE;
+		const char *problem = build->problem ?: "see its build log";
+
+		if (build->status != LAB_BUILD_OK)
+			step->problem = g_strdup_printf("%.12s %s: %.*s",
+							!side && step->baseline ? step->baseline :
+										  step->commit,
+							build->status == LAB_BUILD_COMPILE_FAILED ?
+								"does not compile" :
+								"does not take the instrumentation",
+							(int)strcspn(problem, "\n"), problem);
+	}
+	return TRUE;
+}
+
+LabEvidence *bench_run(Bench *bench, const LabScenario *scenario, LabBisectStep *step,
+		       const LabRunProbe *probe, GError **error)
+{
+	step->dir = folder_recall(bench->folder, step);
+	step->resumed = step->dir != NULL;
+	if (!step->resumed && !start_run(bench, scenario, step, probe, error))
+		return NULL;
+	g_autoptr(LabEvidence) evidence = lab_evidence_open(step->dir, error);
+
+	if (!evidence)
+		return NULL;
+	LAB_EACH (const LabGroup, group, lab_evidence_plan(evidence)->groups)
+		if (!check_builds(evidence, group, step, error) ||
+		    !check_host(evidence, group, error))
+			return NULL;
+	if (!step->resumed && !folder_remember(bench->folder, step, error))
+		return NULL;
+	return g_steal_pointer(&evidence);
+}
+
+/*
+ * The ends took this scenario, so what refuses it now is the commit: its Kconfig may lack an
+ * option, say. That is the step's problem, and leaves *evidence NULL.
+ */
+static gboolean try_run(Bench *bench, const LabScenario *scenario, LabBisectStep *step,
+			const LabRunProbe *probe, LabEvidence **evidence, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	*evidence = bench_run(bench, scenario, step, probe, &cause);
+	if (*evidence)
+		return TRUE;
+	if (!step->dir && g_error_matches(cause, LAB_ERROR, LAB_ERROR_INPUT)) {
+		step->problem = g_strndup(cause->message, strcspn(cause->message, "\n"));
+		return TRUE;
+	}
+	g_propagate_prefixed_error(error, g_steal_pointer(&cause), "at %.12s: ", step->commit);
+	return FALSE;
+}
+
+GPtrArray *bench_observe(const Bench *bench, const LabEvidence *evidence, const char *label,
+			 gint64 side, GError **error)
+{
+	const LabCase *spec = bench_case(bench, label);
+	const LabGroup *home = NULL;
+
+	LAB_EACH (const LabGroup, group, lab_evidence_plan(evidence)->groups)
+		LAB_EACH (const LabCase, planned, group->scenario->cases)
+			if (g_str_equal(planned->label, label))
+				home = group;
+	g_autoptr(GPtrArray) observations = lab_observation_list();
+	g_autoptr(GPtrArray) trials =
+		home ? lab_evidence_trials(evidence, home, spec, error) : lab_trial_list();
+
+	if (!trials)
+		return NULL;
+	LAB_EACH (const LabTrial, trial, trials) {
+		if (trial->side != side)
+			continue;
+		LabObservation *seen = lab_report_observe(evidence, spec, trial, error);
+
+		if (!seen)
+			return NULL;
+		g_ptr_array_add(observations, seen);
+	}
+	return g_steal_pointer(&observations);
+}
+
+static void count(const LabBisectTarget *target, const GPtrArray *observations, LabBisectStep *step,
+		  LabBisectTally *tally)
+{
+	const char *problem = signature_count(target, observations, tally);
+
+	if (problem && !step->problem)
+		step->problem = g_strdup_printf("%s: %s",
+						tally->other ? "it goes wrong in another way" :
+							       "a trial gave no answer",
+						problem);
+}
+
+typedef struct {
+	const LabBisectTarget *target;
+	const Goal *goal;
+} Quest;
+
+static gint64 wanted(const GPtrArray *observations, void *data)
+{
+	const Quest *quest = data;
+	LabBisectTally tally = { 0 };
+
+	signature_count(quest->target, observations, &tally);
+	return observations->len >= quest->goal->most ? 0 : odds_wanted(quest->goal, &tally);
+}
+
+GPtrArray *bench_probe(Bench *bench, const LabBisectTarget *target, LabBisectStep *step,
+		       const Goal *goal, GError **error)
+{
+	g_autoptr(LabScenario) scenario = bench_narrow(bench, target);
+	g_autoptr(LabEvidence) evidence = NULL;
+	LabRunProbe probe = { wanted, &(Quest){ target, goal } };
+
+	if (!try_run(bench, scenario, step, &probe, &evidence, error))
+		return NULL;
+	GPtrArray *observations = evidence ?
+					  bench_observe(bench, evidence, target->label, 0, error) :
+					  lab_observation_list();
+
+	if (observations)
+		count(target, observations, step, step->trials);
+	return observations;
+}
+
+json_object *bench_entry(json_object *report, const char *label)
+{
+	LAB_JSON_EACH (result, lab_json_get(report, "results"))
+		LAB_JSON_EACH (entry, lab_json_get(result, "cases"))
+			if (g_strcmp0(lab_json_get_text(entry, "label"), label) == 0)
+				return entry;
+	return NULL;
+}
+
+static double bound(json_object *interval, gsize which)
+{
+	json_object *value =
+		lab_json_length(interval) ? json_object_array_get_idx(interval, which) : NULL;
+
+	return value ? json_object_get_double(value) : NAN;
+}
+
+LabMetric *bench_metric(json_object *entry)
+{
+	if (!lab_json_get_bool(entry, "judged") || !lab_json_get_bool(entry, "compared"))
+		return NULL;
+	LabMetric *metric = lab_record_from_json(&lab_metric_type, entry, NULL);
+
+	if (metric) {
+		metric->change = lab_json_get_number(entry, "change");
+		metric->low = bound(lab_json_get(entry, "interval"), 0);
+		metric->high = bound(lab_json_get(entry, "interval"), 1);
+	}
+	return metric;
+}
+
+static gboolean read_metric(const LabBisectTarget *target, const LabEvidence *evidence,
+			    LabBisectStep *step, GError **error)
+{
+	g_autoptr(json_object) report = lab_report_build(evidence, error);
+	json_object *entry = bench_entry(report, target->label);
+
+	LAB_JSON_EACH (item, lab_json_get(entry, "metrics")) {
+		g_autoptr(LabMetric) metric = bench_metric(item);
+
+		if (metric && !step->metric && metric->clock == target->mode &&
+		    g_str_equal(metric->name, target->metric->name))
+			step->metric = g_steal_pointer(&metric);
+	}
+	if (!step->metric && !step->problem)
+		step->problem = g_strdup(lab_json_get_text(entry, "reason"));
+	return report != NULL;
+}
+
+gboolean bench_read(const Bench *bench, const LabEvidence *evidence, LabBisectStep *step,
+		    GError **error)
+{
+	const LabBisectTarget *target = bench->result->target;
+
+	if (target->metric)
+		return read_metric(target, evidence, step, error);
+	for (int side = 0; side < 2; side++) {
+		g_autoptr(GPtrArray) observations =
+			bench_observe(bench, evidence, target->label, side, error);
+
+		if (!observations)
+			return FALSE;
+		count(target, observations, step, side ? step->trials : step->baseline_trials);
+	}
+	return TRUE;
+}
+
+static gboolean probe_commit(void *data, LabBisectStep *step, const Goal *goal, GError **error)
+{
+	Bench *bench = data;
+	g_autoptr(GPtrArray) seen = bench_probe(bench, bench->result->target, step, goal, error);
+
+	return seen != NULL;
+}
+
+static gboolean compare_commits(void *data, LabBisectStep *step, gint64 trials, GError **error)
+{
+	Bench *bench = data;
+	const LabBisectTarget *target = bench->result->target;
+	g_autoptr(LabScenario) scenario = bench_narrow(bench, target);
+	g_autoptr(LabEvidence) evidence = NULL;
+	LabCase *spec = scenario->cases->pdata[0];
+
+	if (trials) {
+		spec->trials = trials;
+		spec->budget = target->metric ? trials : MAX(spec->budget, CONFIRM_BUDGET * trials);
+	}
+	/* With the midpoint as its threshold, a run goes on until its interval is clear of it. */
+	if (target->metric && !trials && step->purpose != LAB_BISECT_CONFIRM)
+		spec->measure->threshold = fabs(odds_midpoint(target->metric));
+	if (spec->measure && step->purpose != LAB_BISECT_CONFIRM)
+		spec->measure->callgraph = FALSE;
+	return try_run(bench, scenario, step, NULL, &evidence, error) &&
+	       (!evidence || bench_read(bench, evidence, step, error));
+}
+
+Oracle bench_oracle(Bench *bench)
+{
+	return (Oracle){ probe_commit, compare_commits, bench };
+}
