@@ -55,6 +55,10 @@ static gboolean judge_metric(LabScenario *scenario, const char *metric, GError *
 		}
 		g_ptr_array_set_size(measure->metrics, 0);
 		lab_strings_add(measure->metrics, metric, NULL);
+		/* These two kinds are counted only on request. */
+		if (g_str_has_prefix(metric, "function.") ||
+		    g_str_has_prefix(metric, "tracepoint."))
+			lab_strings_add_unique(measure->counters, metric);
 	}
 	return scenario->cases->len ||
 	       lab_fail(error, LAB_ERROR_INPUT,

@@ -59,11 +59,9 @@ static gboolean start_run(Bench *bench, const LabScenario *scenario, LabBisectSt
 	GPtrArray *sides = group->scenario->sides;
 
 	aim(sides->pdata[0], step->baseline ?: step->commit);
-	/* Selftests come from the last side. With the bad end there, every probe has the same. */
+	/* A probe keeps the bad end as its idle side, so all probes have the selftests of that. */
 	if (step->baseline)
 		aim(sides->pdata[1], step->commit);
-	else if (!scenario->kselftest->len)
-		g_ptr_array_set_size(sides, 1);
 	LabRunRequest request = {
 		.groups = groups, .out = place, .command = bench->request->command, .probe = probe
 	};

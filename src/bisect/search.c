@@ -91,14 +91,23 @@ static LabBisectStep *test_for_signature(Search *search, LabBisectPurpose purpos
 					 const char *commit, GError **error)
 {
 	gint64 needed = search_needed(search);
-	gint64 lacking = MAX(needed - search_tally(search, commit).clean, 1);
-	Goal goal = { .shown = 1, .clean = lacking, .most = 2 * lacking + SPARE_TRIALS };
-	LabBisectStep *step = search_add_step(search->result, purpose, commit, NULL);
 
-	if (!search->oracle.probe(search->oracle.data, step, &goal, error))
-		return NULL;
-	step->mark = mark_by_trials(search, commit, needed);
-	return step;
+	for (;;) {
+		gint64 lacking = MAX(needed - search_tally(search, commit).clean, 1);
+		Goal goal = { .shown = 1, .clean = lacking, .most = 2 * lacking + SPARE_TRIALS };
+		LabBisectStep *step = search_add_step(search->result, purpose, commit, NULL);
+
+		if (!search->oracle.probe(search->oracle.data, step, &goal, error))
+			return NULL;
+		LabBisectMark mark = mark_by_trials(search, commit, needed);
+
+		/* A step from a search that took another path may have been sized for another rate.
+		 */
+		if (mark == LAB_BISECT_SKIP && step->resumed && !step->problem)
+			continue;
+		step->mark = mark;
+		return step;
+	}
 }
 
 static LabBisectStep *test_for_metric(Search *search, LabBisectPurpose purpose, const char *commit,

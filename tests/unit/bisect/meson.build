@@ -1,0 +1,1 @@
+tests = ['odds', 'search', 'signatures']
