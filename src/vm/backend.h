@@ -29,6 +29,7 @@ typedef struct {
 	const char *console_option;
 	const char *cmdline;
 	const char *counted_cmdline; /* more of it, for one vCPU on the instruction clock */
+	const char *device_firmware; /* the default for a machine with devices, if it is another */
 	const char *iommu_machine;
 	const char *iommu_device;
 	const char *device_bridge; /* a host bridge, "fixtures", for the scenario's devices alone */

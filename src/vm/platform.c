@@ -17,6 +17,8 @@ static const LabPlatform platforms[] = {
 			   "unknown_nmi_panic",
 		/* Calibrating that timer spins for 200 million instructions, most of a boot. */
 		.counted_cmdline = "noapictimer",
+		/* qboot assigns no BARs, and a kernel does not start beside a qxl that has none. */
+		.device_firmware = "seabios",
 		.iommu_device = "intel-iommu,intremap=off",
 		.tsc = TRUE,
 		.counter_label = "RIP=",

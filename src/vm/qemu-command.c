@@ -20,7 +20,8 @@ static void add_property(GString *option, const char *property)
 static void add_machine(LabStrings *argv, const LabVmSpec *spec, const LabPlatform *platform)
 {
 	const LabMachine *machine = spec->machine;
-	const char *firmware = machine->firmware ?: spec->arch->firmwares[0];
+	const char *fitting = machine->devices->len ? platform->device_firmware : NULL;
+	const char *firmware = machine->firmware ?: fitting ?: spec->arch->firmwares[0];
 	g_autoptr(GString) option = g_string_new(platform->machine);
 
 	add_property(option, spec->kvm ? platform->kvm_machine : platform->tcg_machine);
@@ -56,8 +57,11 @@ static void add_cpus(LabStrings *argv, const LabVmSpec *spec, const LabPlatform 
 		g_string_append_printf(smp, ",cores=%d", (int)machine->cores);
 	if (machine->threads)
 		g_string_append_printf(smp, ",threads=%d", (int)machine->threads);
-	lab_strings_add(argv, "-cpu", machine->cpu ?: spec->kvm ? "host" : emulated, "-smp", smp->str,
-			NULL);
+	lab_strings_add(argv, "-cpu",
+			machine->cpu	  ?:
+				spec->kvm ? "host" :
+					    emulated,
+			"-smp", smp->str, NULL);
 }
 
 /* Memory and CPUs are dealt evenly over the nodes. */
@@ -74,8 +78,8 @@ static void add_memory(LabStrings *argv, const LabMachine *machine)
 		g_autofree char *range = g_strdup_printf(",cpus=%d-%d", first, last);
 
 		lab_strings_add(argv, "-object", NULL);
-		lab_strings_addf(argv, "memory-backend-ram,id=node%d,size=%" G_GINT64_FORMAT "M", node,
-				 total / nodes + (node ? 0 : total % nodes));
+		lab_strings_addf(argv, "memory-backend-ram,id=node%d,size=%" G_GINT64_FORMAT "M",
+				 node, total / nodes + (node ? 0 : total % nodes));
 		lab_strings_add(argv, "-numa", NULL);
 		lab_strings_addf(argv, "node,nodeid=%d,memdev=node%d%s", node, node,
 				 first <= last ? range : "");
@@ -100,8 +104,8 @@ static void add_devices(LabStrings *argv, const LabMachine *machine, const LabPl
 		g_string_append_printf(option, ",addr=%#x", LAB_WIRE_FIRST_SLOT + index);
 		if (device->memory_property) {
 			lab_strings_add(argv, "-object", NULL);
-			lab_strings_addf(argv, "memory-backend-ram,id=bar%d,size=%" G_GINT64_FORMAT, index,
-					 device->size);
+			lab_strings_addf(argv, "memory-backend-ram,id=bar%d,size=%" G_GINT64_FORMAT,
+					 index, device->size);
 			g_string_append_printf(option, ",%s=bar%d", device->memory_property, index);
 		}
 		LAB_EACH (const char, property, device->properties)
@@ -134,16 +138,16 @@ LabStrings *lab_vm_qemu_command(const LabVmSpec *spec)
 	g_autofree char *cmdline = lab_vm_kernel_cmdline(spec);
 	LabStrings *argv = lab_strings_new();
 
-	lab_strings_add(argv, spec->arch->qemu, "-nodefaults", "-no-user-config", "-display", "none",
-			"-no-reboot", "-S", "-seed", NULL);
+	lab_strings_add(argv, spec->arch->qemu, "-nodefaults", "-no-user-config", "-display",
+			"none", "-no-reboot", "-S", "-seed", NULL);
 	lab_strings_addf(argv, "%" G_GINT64_FORMAT, spec->seed);
 	add_machine(argv, spec, platform);
 	add_cpus(argv, spec, platform);
 	add_memory(argv, spec->machine);
 	add_streams(argv, spec, platform);
 	add_devices(argv, spec->machine, platform);
-	lab_strings_add(argv, "-kernel", spec->kernel, "-initrd", spec->initramfs, "-append", cmdline,
-			NULL);
+	lab_strings_add(argv, "-kernel", spec->kernel, "-initrd", spec->initramfs, "-append",
+			cmdline, NULL);
 	lab_strings_extend(argv, spec->machine->qemu_args);
 	return argv;
 }
