@@ -23,8 +23,8 @@ static json_object *describe_json(const char *name, const GPtrArray *scenarios,
 
 static void print_result(const char *path, const GPtrArray *scenarios, const GError *problem)
 {
-	if (problem) {
-		g_autofree char *message = lab_text_terminal(problem->message, -1);
+	if (!scenarios) {
+		g_autofree char *message = lab_text_terminal(problem ? problem->message : "", -1);
 
 		fflush(stdout);
 		fprintf(stderr, "%s\n", message);

@@ -129,27 +129,40 @@ static LabCase *read_case(Cases *cases, const Node *map)
 	return spec;
 }
 
-static gboolean has_room(Cases *cases, const Node *map, const Node *params)
+/* Counts one more point of the case `map`, which copies all that it inherits. */
+static gboolean has_room(Cases *cases, const Node *map, const Node *machine)
 {
-	gsize points = cfg_sweep_size(params);
 	gint64 inherited = cases->root->weight - cfg_get(cases->root, "cases")->weight;
 
-	cases->weight += (gint64)points * (inherited + map->weight);
-	if (cases->scenario->cases->len + points > CFG_MAX_CASES)
-		cfg_problem(
-			cases->r, map->place,
-			"sweeps included, this passes the limit of %d cases; split the scenario",
-			CFG_MAX_CASES);
-	else if (cases->weight > MAX_RESOLVED)
-		cfg_problem(cases->r, map->place,
-			    "with all that they inherit, the cases pass the limit of %d MiB; move "
-			    "long scripts to files",
-			    (int)(MAX_RESOLVED / LAB_MIB));
-	else
+	cases->weight += inherited + map->weight + (machine ? machine->weight : 0);
+	if (cases->weight <= MAX_RESOLVED)
 		return TRUE;
+	cfg_problem(cases->r, map->place,
+		    "with all that they inherit, the cases pass the limit of %d MiB; move "
+		    "long scripts to files",
+		    (int)(MAX_RESOLVED / LAB_MIB));
 	return FALSE;
 }
 
+static gboolean add_point(Cases *cases, const Node *map, const Node *machine, LabCase *spec)
+{
+	const LabStrings *arches = spec->requires->arch;
+	Reader *r = cases->r;
+	gboolean partial = r->partial;
+
+	g_ptr_array_add(cases->scenario->cases, spec);
+	if (spec->name && !g_hash_table_add(cases->labels, spec->label))
+		cfg_problem(r, map->place, "two points of the sweep are both %s; change a value",
+			    spec->label);
+	machine = cfg_substitute(r, machine, spec->params);
+	/* A case that is skipped here may ask for a machine that only another architecture has. */
+	r->partial |= arches->len && !lab_strings_contain(arches, r->arch->name);
+	spec->machine = cfg_machine(r, machine);
+	r->partial = partial;
+	return has_room(cases, map, machine);
+}
+
+/* FALSE once a limit is passed. */
 static gboolean add_points(Cases *cases, const Node *map)
 {
 	Reader *r = cases->r;
@@ -158,25 +171,22 @@ static gboolean add_points(Cases *cases, const Node *map)
 	const Node *params = cfg_params_override(r, cfg_merge(r, cases->params, own), cases->flags);
 	const Node *machine =
 		cfg_merge(r, cfg_get(cases->root, "machine"), cfg_get(map, "machine"));
-	const LabStrings *arches = model->requires->arch;
-	gboolean partial = r->partial;
+	gsize points = cfg_sweep_size(params);
 
-	if (!has_room(cases, map, params))
+	if (cases->scenario->cases->len + points > CFG_MAX_CASES) {
+		cfg_problem(
+			r, map->place,
+			"sweeps included, this passes the limit of %d cases; split the scenario",
+			CFG_MAX_CASES);
 		return FALSE;
-	/* A case that is skipped here may ask for a machine that only another architecture has. */
-	r->partial |= arches->len && !lab_strings_contain(arches, r->arch->name);
-	for (gsize i = 0; i < cfg_sweep_size(params); i++) {
+	}
+	for (gsize i = 0; i < points; i++) {
 		LabCase *spec = lab_case_copy(model);
 
 		cfg_sweep_point(params, i, spec);
-		spec->machine = cfg_machine(r, machine, spec->params);
-		if (spec->name && !g_hash_table_add(cases->labels, spec->label))
-			cfg_problem(r, map->place,
-				    "two points of the sweep are both %s; change a value",
-				    spec->label);
-		g_ptr_array_add(cases->scenario->cases, spec);
+		if (!add_point(cases, map, machine, spec))
+			return FALSE;
 	}
-	r->partial = partial;
 	return TRUE;
 }
 
@@ -192,7 +202,8 @@ static LabCase *read_shared(Reader *r, const Node *root)
 	read_profile(r, profile ?: cfg_flag(r, NULL, "timing"), shared);
 	/* Every case may override a value of the machine, and it must still be a sound one. */
 	r->partial = TRUE;
-	lab_machine_free(cfg_machine(r, cfg_get(root, "machine"), shared->params));
+	lab_machine_free(
+		cfg_machine(r, cfg_substitute(r, cfg_get(root, "machine"), shared->params)));
 	r->partial = partial;
 	return shared;
 }

@@ -9,9 +9,14 @@ static const char *find_data(Reader *r, const Node *node, const char *what, cons
 			     const char *suffix)
 {
 	const char *name = cfg_text(r, node);
-	const char *path = name ? cfg_data_find(r, folder, name, suffix) : NULL;
 
-	if (name && !path)
+	if (!name)
+		return NULL;
+	const char *path =
+		cfg_data_find(r, folder, name, suffix) ?:
+			cfg_data_find(r, folder, cfg_keep(r, g_ascii_strdown(name, -1)), suffix);
+
+	if (!path)
 		cfg_problem(r, node->place, "unknown %s \"%s\"; %s", what, name,
 			    cfg_data_hint(r, folder, name, suffix));
 	return path;
@@ -56,7 +61,7 @@ static LabDevice *read_fixture(Reader *r, const Node *type, const Node *size)
 	g_autoptr(LabDevice) device = lab_device_new();
 	g_autoptr(LabStrings) arches = lab_strings_new();
 
-	device->type = g_strdup(type->text);
+	device->type = g_strdup(cfg_stem(r, path));
 	device->model = g_strdup(cfg_text(r, cfg_need(r, fixture, "model", "[device]")));
 	device->pci_id = g_strdup(cfg_match(r, cfg_need(r, fixture, "pci_id", "[device]"),
 					    "[0-9a-f]{4}:[0-9a-f]{4}", "vvvv:dddd in lower case"));
@@ -96,13 +101,15 @@ static gboolean is_bound(const LabMachine *machine, const char *driver)
 	return FALSE;
 }
 
-static void apply_driver(Reader *r, const Node *bind, LabMachine *machine)
+/* Gives the driver's name, or NULL. */
+static const char *apply_driver(Reader *r, const Node *bind, LabMachine *machine)
 {
 	const char *path = find_data(r, bind, "driver", "lab/drivers", ".driver");
+	const char *name = path ? cfg_stem(r, path) : NULL;
 	g_autoptr(LabStrings) sections = lab_strings_new();
 
-	if (!path || is_bound(machine, bind->text))
-		return;
+	if (!path || is_bound(machine, name))
+		return name;
 	lab_strings_add(sections, "driver", NULL);
 	for (gsize i = 0; lab_arch_at(i); i++)
 		lab_strings_add(sections, lab_arch_at(i)->name, NULL);
@@ -115,6 +122,7 @@ static void apply_driver(Reader *r, const Node *bind, LabMachine *machine)
 			     r->arch->name, bind->text);
 	apply_driver_section(r, cfg_get(root, "driver"), machine);
 	apply_driver_section(r, cfg_get(root, r->arch->name), machine);
+	return name;
 }
 
 static void add_device(Reader *r, const Node *entry, LabMachine *machine)
@@ -122,15 +130,14 @@ static void add_device(Reader *r, const Node *entry, LabMachine *machine)
 	static const char *const keys[] = { "type", "bind", "size", "properties", NULL };
 	const Node *map = entry->kind == NODE_TEXT ? NULL : cfg_map(r, entry, "a device", keys);
 	const Node *type = entry->kind == NODE_TEXT ? entry : cfg_need(r, map, "type", "a device");
-	const Node *bind = cfg_get(map, "bind");
+	const char *driver = apply_driver(r, cfg_get(map, "bind"), machine);
 	g_autoptr(LabStrings) properties = lab_strings_new();
 	LabDevice *device = read_fixture(r, type, cfg_get(map, "size"));
 
 	cfg_strings(r, cfg_get(map, "properties"), CFG_PROPERTY, "name=value", properties);
-	apply_driver(r, bind, machine);
 	if (!device)
 		return;
-	device->bind = g_strdup(cfg_text(r, bind));
+	device->bind = g_strdup(driver);
 	lab_strings_extend(device->properties, properties);
 	g_ptr_array_add(machine->devices, device);
 }

@@ -100,13 +100,13 @@ static char *read_choice(Reader *r, const Node *map, const char *key, const char
 	return NULL;
 }
 
-LabMachine *cfg_machine(Reader *r, const Node *node, const GPtrArray *params)
+LabMachine *cfg_machine(Reader *r, const Node *node)
 {
 	static const char *const keys[] = { "cpus",    "memory",       "cmdline", "devices",
 					    "cpu",     "topology",     "numa",	  "page_size",
 					    "mmu",     "firmware",     "options", "qemu_args",
 					    "modules", "boot_timeout", NULL };
-	const Node *map = cfg_map(r, cfg_substitute(r, node, params), "machine", keys);
+	const Node *map = cfg_map(r, node, "machine", keys);
 	LabMachine *machine = lab_machine_new();
 
 	read_cpus(r, map, machine);

@@ -26,6 +26,13 @@ static gboolean is_counter(const char *name)
 			   name);
 }
 
+/* The agent sets a probe only for what `counters` names. */
+static void count_if_counter(LabMeasure *measure, const char *name)
+{
+	if (is_counter(name))
+		lab_strings_add_unique(measure->counters, name);
+}
+
 static void read_counters(Reader *r, const Node *node, LabMeasure *measure)
 {
 	const GPtrArray *entries = cfg_list(r, node);
@@ -99,8 +106,10 @@ static LabMeasure *read_measure(Reader *r, const Node *node)
 			    "only the wall clock pins vCPUs; add it, or remove \"pin\"");
 	cfg_percent(r, cfg_get(map, "threshold"), &measure->threshold);
 	cfg_strings(r, cfg_get(map, "metrics"), METRIC_NAME, METRIC_CURE, metrics);
-	LAB_EACH (const char, name, metrics)
+	LAB_EACH (const char, name, metrics) {
 		lab_strings_add_unique(measure->metrics, name);
+		count_if_counter(measure, name);
+	}
 	read_counters(r, cfg_get(map, "counters"), measure);
 	read_patterns(r, cfg_get(map, "patterns"), measure);
 	cfg_int(r, cfg_get(map, "warmup"), 0, MAX_RUNS, &measure->warmup);
@@ -109,31 +118,19 @@ static LabMeasure *read_measure(Reader *r, const Node *node)
 	return measure;
 }
 
-/* The names of a program's own metrics are not known before it runs. */
-static gboolean may_be_judged(const LabMeasure *measure, const char *name)
-{
-	return lab_strings_contain(measure->metrics, name) ||
-	       lab_strings_contain(measure->counters, name) ||
-	       (!measure->metrics->len && !is_counter(name));
-}
-
-static void read_accept(Reader *r, const Node *node, const LabMeasure *judged, GPtrArray *accept)
+static void read_accept(Reader *r, const Node *node, LabCase *spec)
 {
 	const Node *map = cfg_map(r, node, "accept", NULL);
 
 	for (guint i = 0; map && i < map->keys->len; i++) {
-		const Node *name = map->keys->pdata[i];
+		const char *name = cfg_match(r, map->keys->pdata[i], METRIC_NAME, METRIC_CURE);
 		double bound;
 
-		if (cfg_match(r, name, METRIC_NAME, METRIC_CURE) && judged &&
-		    !may_be_judged(judged, name->text))
-			cfg_problem(
-				r, name->place,
-				"\"%s\" is not judged, so its bound would do nothing; name it in "
-				"measure.%s",
-				name->text, is_counter(name->text) ? "counters" : "metrics");
-		if (cfg_percent(r, map->items->pdata[i], &bound))
-			lab_values_set(accept, name->text, bound);
+		if (!cfg_percent(r, map->items->pdata[i], &bound) || !name)
+			continue;
+		lab_values_set(spec->accept, name, bound);
+		if (spec->measure)
+			count_if_counter(spec->measure, name);
 	}
 }
 
@@ -141,10 +138,9 @@ void cfg_measure(Reader *r, const Node *node, LabCase *spec)
 {
 	const Node *measure = cfg_get(node, "measure"), *accept = cfg_get(node, "accept");
 	const Node *claim = cfg_get(node, "claim");
-	gsize faults = r->faults;
 
 	spec->measure = measure ? read_measure(r, measure) : NULL;
-	read_accept(r, accept, r->faults == faults ? spec->measure : NULL, spec->accept);
+	read_accept(r, accept, spec);
 	/* The first name is that of no claim, which is said by leaving the key out. */
 	spec->claim = cfg_choice(r, claim, "claim", lab_claim_names + 1) + 1;
 	if (accept && !measure)

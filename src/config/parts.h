@@ -44,7 +44,7 @@ void cfg_payload(Reader *r, const Node *root, LabScenario *scenario);
 /* Adds the devices to `machine`, with all that their drivers bring. */
 void cfg_devices(Reader *r, const Node *node, LabMachine *machine);
 void cfg_extend_cmdline(LabMachine *machine, const char *words); /* `words` may be NULL */
-LabMachine *cfg_machine(Reader *r, const Node *node, const GPtrArray *params);
+LabMachine *cfg_machine(Reader *r, const Node *node);		 /* after cfg_substitute() */
 /* Asks for a larger CONFIG_NR_CPUS where a machine has more CPUs than its kernel would use. */
 void cfg_fit_cpus(LabScenario *scenario);
 

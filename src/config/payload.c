@@ -3,6 +3,10 @@
 #include "parts.h"
 
 #define PROGRAM_NAME "\\w[\\w.+-]*"
+#define SHELL_WORD                                                                              \
+	"alias|break|case|cd|command|continue|do|done|echo|eval|exec|exit|export|false|for|"    \
+	"function|getopts|hash|help|if|kill|let|local|printf|pwd|read|return|set|shift|source|" \
+	"test|times|trap|true|type|ulimit|umask|unset|until|wait|while"
 #define RELATIVE_PATH "(?!.*\\.\\.)\\w[\\w./+-]*"
 
 static void read_sources(Reader *r, const Node *node, LabProgram *program)
@@ -53,6 +57,11 @@ static LabProgram *read_program(Reader *r, const Node *node)
 	program->name = g_strdup(cfg_match(r, name, PROGRAM_NAME,
 					   "a command's name; give the program a \"name\" of "
 					   "letters, digits and ._+-"));
+	if (name && program->name && cfg_matches(SHELL_WORD, program->name))
+		cfg_problem(
+			r, name->place,
+			"the shell would run its own \"%s\"; write {name: repro, sources: [...]}",
+			program->name);
 	return program;
 }
 

@@ -13,7 +13,7 @@ static gboolean can_be_expected(LabOutcome outcome)
 static gboolean read_outcome(Reader *r, const Node *node, LabOutcome *outcome)
 {
 	g_autoptr(LabStrings) names = lab_strings_new();
-	int known = cfg_is(node, NODE_TEXT) ? lab_enum_find(lab_outcome_names, node->text) : -1;
+	int known = node ? lab_enum_find(lab_outcome_names, node->text) : -1;
 
 	if (known >= 0 && !can_be_expected(known)) {
 		cfg_problem(

@@ -220,7 +220,7 @@ GPtrArray *lab_config_parse_scenario(const LabEnv *env, const char *path, const 
 
 	if (length <= CFG_MAX_FILE)
 		return load(r, path, cfg_decode(r, path, text, length), overrides, error);
-	lab_fail(error, LAB_ERROR_INPUT, "%s is larger than the limit of %d MiB", path,
-		 (int)(CFG_MAX_FILE / LAB_MIB));
+	lab_fail(error, LAB_ERROR_INPUT, "%s is larger than the limit of %s", path,
+		 cfg_keep(r, lab_format_size(CFG_MAX_FILE)));
 	return NULL;
 }

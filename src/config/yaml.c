@@ -31,6 +31,10 @@ static const char *syntax_cure(const Loader *loader, Place place)
 
 	if (line[strspn(line, " ")] == '\t')
 		return "indent with spaces, not tabs";
+	if (strstr(line, CFG_NO_BREAK_SPACE))
+		return "this line has a no-break space; retype it as a plain one";
+	if (g_str_has_prefix(line, "```"))
+		return "remove the Markdown fence";
 	if (strstr(line, "${"))
 		return "quote a value that holds ${...}";
 	if (strstr(loader->parser.problem, "escape"))

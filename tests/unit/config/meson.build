@@ -1,0 +1,2 @@
+tests = ['mutation', 'problems', 'scenario', 'settings', 'source']
+helpers = files('support.c')
