@@ -166,6 +166,9 @@ static gboolean find_culprit(Bench *bench, const History *history, const LabStri
 	lab_note(bench->env, "Looking for the commit that %s %s",
 		 result->target->fix && !result->target->metric ? "fixed" : "brought",
 		 result->target->description);
+	LAB_EACH (const LabBisectStep, step, result->steps)
+		if (!words_note_step(&search, step, error))
+			return FALSE;
 	return search_run(&search, error);
 }
 

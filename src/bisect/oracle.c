@@ -62,6 +62,8 @@ static gboolean start_run(Bench *bench, const LabScenario *scenario, LabBisectSt
 	/* A probe keeps the bad end as its idle side, so all probes have the selftests of that. */
 	if (step->baseline)
 		aim(sides->pdata[1], step->commit);
+	else
+		lab_text_set(&((LabSide *)sides->pdata[0])->name, "probe");
 	LabRunRequest request = {
 		.groups = groups, .out = place, .command = bench->request->command, .probe = probe
 	};
@@ -93,25 +95,36 @@ static gboolean check_host(const LabEvidence *evidence, const LabGroup *group, G
 	return !problem || lab_fail(error, LAB_ERROR_FAILED, "no guest could be run: %s", problem);
 }
 
+static char *build_problem(const LabBuild *build, const char *commit)
+{
+	const char *problem = build->problem ?: "see its build log";
+
+	if (build->status == LAB_BUILD_OK)
+		return NULL;
+	return g_strdup_printf("%.12s %s: %.*s", commit,
+			       build->status == LAB_BUILD_COMPILE_FAILED ?
+				       "does not compile" :
+				       "does not take the instrumentation",
+			       (int)strcspn(problem, "\n"), problem);
+}
+
 static gboolean check_builds(const LabEvidence *evidence, const LabGroup *group,
 			     LabBisectStep *step, GError **error)
 {
-	for (int side = 0; side <= (step->baseline != NULL) && !step->problem; side++) {
-		g_autoptr(LabBuild) build = lab_evidence_build(evidence, group, side, error);
+	g_autoptr(LabBuild) first = lab_evidence_build(evidence, group, 0, error);
+	g_autoptr(LabBuild) second = first ? lab_evidence_build(evidence, group, 1, error) : NULL;
 
-		if (!build)
-			return FALSE;
-		const char *problem = build->problem ?: "see its build log";
-
-		if (build->status != LAB_BUILD_OK)
-			step->problem = g_strdup_printf("%.12s %s: %.*s",
-							!side && step->baseline ? step->baseline :
-										  step->commit,
-							build->status == LAB_BUILD_COMPILE_FAILED ?
-								"does not compile" :
-								"does not take the instrumentation",
-							(int)strcspn(problem, "\n"), problem);
-	}
+	if (!second)
+		return FALSE;
+	if (!step->problem)
+		step->problem = build_problem(first, step->baseline ?: step->commit);
+	if (!step->problem && step->baseline)
+		step->problem = build_problem(second, step->commit);
+	if (!step->problem && step->purpose == LAB_BISECT_CONFIRM &&
+	    !g_strv_equal(lab_strings_argv(first->instrument),
+			  lab_strings_argv(second->instrument)))
+		step->problem = g_strdup("they take different alternatives of the instrumentation, "
+					 "which may be all that tells them apart");
 	return TRUE;
 }
 
@@ -320,7 +333,7 @@ static gboolean compare_commits(void *data, LabBisectStep *step, gint64 trials, 
 	if (spec->measure && step->purpose != LAB_BISECT_CONFIRM)
 		spec->measure->callgraph = FALSE;
 	return try_run(bench, scenario, step, NULL, &evidence, error) &&
-	       (!evidence || bench_read(bench, evidence, step, error));
+	       (step->problem || bench_read(bench, evidence, step, error));
 }
 
 Oracle bench_oracle(Bench *bench)

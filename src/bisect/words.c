@@ -66,13 +66,15 @@ gboolean words_note_step(const Search *search, const LabBisectStep *step, GError
 	};
 	const LabBisectTarget *target = search->result->target;
 	g_autoptr(LabBisectCommit) commit = history_describe(search->history, step->commit, error);
+	guint index = 0;
 
 	if (!commit)
 		return FALSE;
+	g_ptr_array_find(search->result->steps, step, &index);
 	g_autofree char *citation = lab_bisect_cite(commit);
 	g_autofree char *seen = words_step(target, step);
 
-	lab_note(search->history->env, "Step %u%s: %s%s: %s", search->result->steps->len,
+	lab_note(search->history->env, "Step %u%s: %s%s: %s", index + 1,
 		 step->resumed ? ", done earlier" : "", citation,
 		 marks[target->fix ? 1 : 0][step->mark], seen);
 	return TRUE;

@@ -131,7 +131,7 @@ def test_oops_is_found_across_an_interruption(lab, history):
     assert snapshot(history.tree) == before
 
     again = lab(*command)
-    assert again.stderr.count("done earlier") == len(resumed) - 1
+    assert again.stderr.count("done earlier") == len(resumed)
     subject = SUBJECTS[OOPS].replace("\x1b", r"\x1b")
     assert again.stdout.startswith(f'Fixes: {history.commits[OOPS][:12]} ("{subject}")\n')
     assert "\x1b" not in again.stdout + again.stderr
@@ -163,6 +163,20 @@ def test_skipped_parent_leaves_a_range(lab, history):
     assert [each["commit"] for each in result["candidates"]] == history.commits[OOPS - 1:OOPS + 1]
     assert result["culprit"] is None and result["fixes"] is None
     assert lab(*command, status=3).stdout.startswith("Undecided: it is one of 2 commits")
+
+
+def test_change_of_instrumentation_confirms_nothing(lab, history):
+    """Each alternative fits one commit's last line, and changes nothing that is compiled."""
+    for number in (OOPS - 1, OOPS):
+        line = f"/* step {number} */"
+        hunk = f"@@ -1 +1 @@\n-{line}\n+/* seen */\n"
+        lab.write(f"{number}.patch", f"--- a/{FILE}\n+++ b/{FILE}\n{hunk}")
+    instrument = f"linux-6.12, instrument: [[{OOPS}.patch, {OOPS - 1}.patch]]"
+    path = lab.write("instrumented.yaml", SCENARIO.replace("linux-6.12", instrument))
+    command = arguments(history, "--case", "oops", good=OOPS - 1, bad=OOPS)
+    out = lab("bisect", path, *command[2:], status=3).stdout
+    assert "different alternatives of the instrumentation" in out
+    assert "Fixes:" not in out
 
 
 def test_ends_that_do_not_differ_are_undecided(lab, history):
