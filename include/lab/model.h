@@ -506,15 +506,16 @@ typedef struct {
 	double seconds;
 	LabEnd end;
 	LabPhase phase;
-	char *problem;	     /* in words, for every end but FINISHED */
-	GPtrArray *guest;    /* LabPair, read back: release, build_id, cpus, page_size, mmu, ... */
-	GPtrArray *repeats;  /* LabRepeat */
-	GPtrArray *signals;  /* LabSignal */
-	GPtrArray *proofs;   /* LabValue: hits by index into the case's evidence, "0", "1", ... */
-	LabStrings *remarks; /* from the agent, such as why a probe could not be set */
-	gint64 taint_before; /* /proc/sys/kernel/tainted, as set-up began */
-	gint64 taint_after;  /* and when the case had ended */
-	gint64 dump_offset;  /* where the host's own hang dump starts in console.log, or 0 */
+	char *problem;	      /* in words, for every end but FINISHED */
+	gboolean guest_error; /* an ERROR that came from the guest, so its kernel may be at fault */
+	GPtrArray *guest;     /* LabPair, read back: release, build_id, cpus, page_size, mmu, ... */
+	GPtrArray *repeats;   /* LabRepeat */
+	GPtrArray *signals;   /* LabSignal */
+	GPtrArray *proofs;    /* LabValue: hits by index into the case's evidence, "0", "1", ... */
+	LabStrings *remarks;  /* from the agent, such as why a probe could not be set */
+	gint64 taint_before;  /* /proc/sys/kernel/tainted, as set-up began */
+	gint64 taint_after;   /* and when the case had ended */
+	gint64 dump_offset;   /* where the host's own hang dump starts in console.log, or 0 */
 	LabStrings *cpu_functions; /* where each vCPU stood when a hung guest was stopped */
 	gboolean console_cut;	   /* console.log reached its limit */
 	gboolean output_cut;	   /* stdout.log did */

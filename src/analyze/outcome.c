@@ -46,7 +46,7 @@ static gboolean check_start(LabObservation *seen, const LabCase *spec)
 	const char *problem = trial->problem ?: "no reason was recorded";
 
 	if (trial->end == LAB_END_ERROR) {
-		seen->suspect = finding != NULL;
+		seen->suspect = finding || trial->guest_error;
 		return lab_settle(seen, LAB_OUTCOME_ERROR, "%s", problem);
 	}
 	if (trial->end == LAB_END_SKIPPED)
@@ -237,7 +237,12 @@ static gboolean check_evidence(LabObservation *seen, const LabCase *spec)
 			hits = lab_strings_contain(seen->log->matched, proof->target);
 		if (hits > 0 || (proof->side && strcmp(proof->side, side) != 0))
 			continue;
-		seen->suspect = went_wrong(seen, spec);
+		seen->suspect = last_run(seen->trial) && went_wrong(seen, spec);
+		if (isnan(hits) && seen->trial->end != LAB_END_FINISHED)
+			return lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE,
+					  "evidence is missing: the guest ended before the %s "
+					  "\"%s\" could be read; a message can prove such a case",
+					  kind, proof->target);
 		if (!isnan(hits))
 			return lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE,
 					  "evidence is missing: the %s \"%s\" was never seen", kind,
@@ -250,6 +255,39 @@ static gboolean check_evidence(LabObservation *seen, const LabCase *spec)
 				  proof->target, *remarks ? ": " : "", remarks);
 	}
 	return FALSE;
+}
+
+/* What went wrong after a finding that a guest should have survived, or NULL. */
+static const char *aftermath(const LabObservation *seen)
+{
+	guint survived = KIND(WARNING) | KIND(KASAN) | KIND(UBSAN) | KIND(LOCKDEP) | KIND(OOM);
+
+	if (!(survived & 1U << seen->outcome))
+		return NULL;
+	if (seen->trial->end != LAB_END_FINISHED)
+		return seen->trial->problem ?: "the guest stopped";
+	if (lab_subtests_failure(seen->subtests))
+		return "a subtest failed";
+	LAB_EACH (const LabSignal, signal, seen->trial->signals)
+		if (signal->code > 0 && !seen->subtests->len)
+			return "a process died of a signal";
+	return NULL;
+}
+
+/* An expected finding or timeout ends the list of checks early, and must not excuse the rest. */
+static void check_expected_fault(LabObservation *seen, const LabCase *spec)
+{
+	g_autofree char *reason = g_steal_pointer(&seen->reason);
+	const char *then = aftermath(seen);
+	gboolean suspect = seen->suspect;
+
+	if (check_evidence(seen, spec) ||
+	    (then && lab_settle(seen, seen->outcome, "%s, and then %s", reason, then))) {
+		seen->good = FALSE;
+		return;
+	}
+	seen->reason = g_steal_pointer(&reason);
+	seen->suspect = suspect || seen->log->gap || seen->trial->console_cut;
 }
 
 /* The lost output may have held a failed subtest, a figure or an INCONCLUSIVE line. */
@@ -274,6 +312,9 @@ void lab_observation_conclude(LabObservation *seen, const LabCase *spec)
 	for (gsize i = 0; i < G_N_ELEMENTS(checks); i++)
 		if (checks[i](seen, spec))
 			break;
+	if (seen->good &&
+	    (lab_outcome_is_finding(seen->outcome) || seen->outcome == LAB_OUTCOME_TIMEOUT))
+		check_expected_fault(seen, spec);
 	if (needs_lost_output(seen)) {
 		g_free(seen->reason);
 		seen->good = FALSE;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which rounds there are, which of them count, and how many more may be run. */
 #include "judge.h"
+#include "observe.h"
 
 #include <math.h>
 
@@ -30,6 +31,17 @@ static LabStanding standing_of(const LabObservation *seen)
 	}
 }
 
+/* How the case itself went on a kernel that complained at boot. */
+static LabStanding standing_after_boot(const LabObservation *seen, const LabCase *spec)
+{
+	g_autoptr(LabObservation) copy = lab_observation_copy(seen);
+
+	LAB_EACH (LabFinding, finding, copy->log->findings)
+		finding->shared |= finding->phase == LAB_PHASE_BOOT;
+	lab_observation_conclude(copy, spec);
+	return standing_of(copy);
+}
+
 static void add_round(LabJudge *judge, const LabObservation *baseline,
 		      const LabObservation *patched)
 {
@@ -39,7 +51,13 @@ static void add_round(LabJudge *judge, const LabObservation *baseline,
 		.mode = baseline->trial->mode,
 	};
 
-	/* A missing command is the scenario's fault, unless the same one works on the other side. */
+	const LabFinding *first = lab_observation_finding(baseline);
+
+	/* The baseline's trouble at boot is no excuse for a case that only the patch breaks. */
+	if (first && first->phase == LAB_PHASE_BOOT && round.standing[LAB_PATCHED] == LAB_BAD)
+		round.standing[LAB_BASELINE] = standing_after_boot(baseline, judge->spec);
+	/* A missing command is the scenario's fault, unless the same one works on the other side.
+	 */
 	for (int side = 0; side < LAB_SIDES; side++)
 		if (round.side[side]->not_run && !round.side[!side]->good)
 			round.standing[side] = LAB_UNKNOWN;

@@ -154,7 +154,7 @@ LAB_RECORD_DEFINE(LabTrial, lab_trial, LAB_FIELD(LabTrial, id), LAB_FIELD(LabTri
 		  LAB_FIELD(LabTrial, marker), LAB_FIELD(LabTrial, started),
 		  LAB_FIELD(LabTrial, seconds), LAB_FIELD_OF(LabTrial, end, lab_end_names),
 		  LAB_FIELD_OF(LabTrial, phase, lab_phase_names), LAB_FIELD(LabTrial, problem),
-		  LAB_FIELD_OF(LabTrial, guest, &lab_pair_type),
+		  LAB_FIELD(LabTrial, guest_error), LAB_FIELD_OF(LabTrial, guest, &lab_pair_type),
 		  LAB_FIELD_OF(LabTrial, repeats, &lab_repeat_type),
 		  LAB_FIELD_OF(LabTrial, signals, &lab_signal_type),
 		  LAB_FIELD_OF(LabTrial, proofs, &lab_value_type), LAB_FIELD(LabTrial, remarks),

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The headline of a single trial. */
 #include "fixture.h"
+#include "observe.h"
 
 typedef struct {
 	const char *script;
@@ -22,8 +23,14 @@ static void check(const LabCase *spec, int side, const Row *rows)
 }
 
 #define CHECK(spec, side, ...) check(spec, side, (const Row[]){ __VA_ARGS__, { 0 } })
-#define GOOD(script, outcome) { script, outcome, "", TRUE }
-#define NOT(script, outcome, reason) { script, outcome, reason, FALSE }
+#define GOOD(script, outcome)             \
+	{                                 \
+		script, outcome, "", TRUE \
+	}
+#define NOT(script, outcome, reason)           \
+	{                                      \
+		script, outcome, reason, FALSE \
+	}
 
 static void first_that_applies_wins(void)
 {
@@ -39,13 +46,51 @@ static void first_that_applies_wins(void)
 	      NOT("end deadline setup", "error", "set-up did not finish"),
 	      NOT("end reset setup", "error", "set-up did not finish"),
 	      NOT("end reset setup; finding oops setup O", "oops", "during set-up"),
-	      NOT("end deadline case; signal 7 2 a; cpu spin_here", "timeout", "CPU 0 in spin_here"),
+	      NOT("end deadline case; signal 7 2 a; cpu spin_here", "timeout",
+		  "CPU 0 in spin_here"),
 	      NOT("exit 4; signal 7 2 a", "skip", "status 4"),
 	      NOT("say INCONCLUSIVE no pause; signal 7 2 a", "inconclusive", "no pause"),
 	      NOT("signal 11 1 child; exit 1", "sigsegv", "child got SIGSEGV (SEGV_MAPERR)"),
 	      NOT("exit 3", "fail", "exit status 3"), NOT("again; exit 1", "fail", "status 1"),
 	      NOT("killed 9", "fail", "signal 9"), NOT("exit 127", "fail", "not found"),
 	      GOOD("say Oops", "ok"), GOOD("say INCONCLUSIVELY", "ok"));
+}
+
+static void expected_fault_excuses_nothing_else(void)
+{
+	g_autoptr(LabCase) spec = new_case();
+
+	spec->expect->outcome = LAB_OUTCOME_OOM;
+	CHECK(spec, 1, GOOD("finding oom case O; exit 137", "oom"),
+	      NOT("finding oom case O; end deadline case", "oom", "and then"),
+	      NOT("finding oom case O; signal 11 1 a", "oom", "died of a signal"),
+	      NOT("finding oom case O; say INCONCLUSIVE no swap", "inconclusive", "no swap"));
+	spec->expect->outcome = LAB_OUTCOME_TIMEOUT;
+	CHECK(spec, 1, GOOD("end deadline case", "timeout"),
+	      NOT("say INCONCLUSIVE no device; end deadline case", "inconclusive", "no device"));
+}
+
+static void boot_finding_of_the_baseline_hides_no_regression(void)
+{
+	g_autoptr(LabCase) spec = new_case();
+	g_autoptr(Run) broken = run_case(spec, "finding warning boot W", "exit 1");
+	g_autoptr(Run) as_before = run_case(spec, "finding warning boot W; exit 1", "exit 1");
+
+	assert_verdict(broken->judgement->verdict, "regression");
+	assert_verdict(as_before->judgement->verdict, "failing");
+}
+
+static void error_from_the_patched_guest_is_not_made_up_for(void)
+{
+	g_autoptr(LabCase) spec = new_case();
+	g_autoptr(Run) run = run_new(spec);
+
+	run_add(run, LAB_MODE_PLAIN, "exit 0", "end error setup");
+	LabObservation *seen = run->comparison.patched->pdata[0];
+
+	seen->trial->guest_error = TRUE;
+	lab_observation_conclude(seen, spec);
+	assert_verdict(run_finish(run, "exit 0", "exit 0")->verdict, "inconclusive");
 }
 
 static void timeout_names_what_a_task_waits_for(void)
@@ -55,7 +100,8 @@ static void timeout_names_what_a_task_waits_for(void)
 	LabTask *task = lab_task_new();
 
 	task->name = g_strdup("reader");
-	for (const char *const *name = LAB_ARGV("__schedule", "pipe_read", "vfs_read"); *name; name++) {
+	for (const char *const *name = LAB_ARGV("__schedule", "pipe_read", "vfs_read"); *name;
+	     name++) {
 		LabFrame *frame = lab_frame_new();
 
 		frame->function = g_strdup(*name);
@@ -109,8 +155,9 @@ static void only_the_kernels_signals_count(void)
 
 	CHECK(spec, 0, GOOD("signal 11 0 a", "ok"), GOOD("signal 6 -6 a", "ok"),
 	      NOT("signal 11 0 a; killed 11", "fail", "signal 11"),
-	      NOT("signal 11 128 a", "sigsegv", "SI_KERNEL"), NOT("signal 7 ? a", "sigbus", "a got"),
-	      NOT("killed 7", "sigbus", "SIGBUS"), NOT("killed 6", "fail", "signal 6"),
+	      NOT("signal 11 128 a", "sigsegv", "SI_KERNEL"),
+	      NOT("signal 7 ? a", "sigbus", "a got"), NOT("killed 7", "sigbus", "SIGBUS"),
+	      NOT("killed 6", "fail", "signal 6"),
 	      GOOD("signal 7 2 a; say 1..1; say ok 1 dies", "ok"),
 	      NOT("signal 7 2 a; say 1..2; say ok 1 a", "sigbus", ""),
 	      NOT("signal 7 2 a; say ok 1 a", "sigbus", ""),
@@ -169,7 +216,8 @@ static void ktap_overrules_status_zero(void)
 	CHECK(spec, 0, NOT("say 1..2; say ok 1 a; say not ok 2 b", "fail", "subtest \"b\""),
 	      NOT("say 1..3; say ok 1 a", "fail", "planned 3 results and gave 1"),
 	      NOT("say 1..1; say ok 1 a; say ok 2 b", "fail", "planned 1"),
-	      NOT("say 1..1", "fail", "gave 0"), NOT("say Bail out! no memory", "fail", "no memory"),
+	      NOT("say 1..1", "fail", "gave 0"),
+	      NOT("say Bail out! no memory", "fail", "no memory"),
 	      NOT("say 1..1; say # 1..2; say # ok 1 a; say ok 1 t", "fail", "planned 2"),
 	      NOT("say 1..0 # SKIP no THP", "skip", "every subtest"),
 	      NOT("say ok 1 a # SKIP; say ok 2 b # skip", "skip", "every subtest"),
@@ -178,7 +226,8 @@ static void ktap_overrules_status_zero(void)
 	      NOT("say ok 1 a # SKIP; exit 1", "fail", "status 1"),
 	      NOT("say not ok 1 a; exit 4", "fail", "subtest"),
 	      NOT("say not ok 1 a; warmup; say ok 1 a", "fail", "subtest"),
-	      GOOD("say 1..2; say # 1..5; say # ok 1 # SKIP x; say ok 1 t # SKIP; say ok 2 u", "ok"),
+	      GOOD("say 1..2; say # 1..5; say # ok 1 # SKIP x; say ok 1 t # SKIP; say ok 2 u",
+		   "ok"),
 	      GOOD("say 1..1; say ok 1 a; again; say 1..1; say ok 1 a", "ok"),
 	      GOOD("say ok 1 a # SKIP; say not ok 2 b # TODO", "ok"));
 }
@@ -187,6 +236,9 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	ADD_TEST(first_that_applies_wins);
+	ADD_TEST(expected_fault_excuses_nothing_else);
+	ADD_TEST(boot_finding_of_the_baseline_hides_no_regression);
+	ADD_TEST(error_from_the_patched_guest_is_not_made_up_for);
 	ADD_TEST(timeout_names_what_a_task_waits_for);
 	ADD_TEST(doubt_is_never_ok);
 	ADD_TEST(expected_finding_must_strike_in_the_case);
