@@ -12,7 +12,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define LAB_WIRE_PORT "labctl" /* the virtio port's name */
+#define LAB_WIRE_PORT "labctl"			  /* the virtio port's name */
+#define LAB_WIRE_GAVE_UP "labctl agent gave up: " /* on the console, if there is no port */
 #define LAB_WIRE_HEADER 8
 #define LAB_WIRE_LIMIT (4U << 20) /* of a payload */
 #define LAB_WIRE_FIRST_SLOT 0x10  /* the PCI slot of device 0 */

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/reboot.h>
+#include <termios.h>
 #include <unistd.h>
 
 #define PORTS "/sys/class/virtio-ports"
@@ -101,7 +103,7 @@ PRINTF(3, 0) static void say(Agent *agent, LabFrameType type, const char *patter
 	if (agent->channel >= 0)
 		send_bytes(agent, type, text, strlen(text));
 	else
-		dprintf(STDERR_FILENO, "labctl agent: %s\n", text);
+		dprintf(STDERR_FILENO, LAB_WIRE_GAVE_UP "%s\n", text);
 }
 
 void remark(Agent *agent, const char *pattern, ...)
@@ -120,6 +122,10 @@ void give_up(Agent *agent, const char *pattern, ...)
 	va_start(args, pattern);
 	say(agent, LAB_FRAME_FAILURE, pattern, args);
 	va_end(args);
+	if (agent->channel < 0) {
+		tcdrain(STDERR_FILENO);
+		reboot(RB_AUTOBOOT);
+	}
 	/* If PID 1 exited, the panic would be taken for the kernel's fault. */
 	for (;;)
 		pause();

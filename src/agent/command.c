@@ -9,19 +9,19 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define LAST_CHUNKS 512 /* read after the end: all that the host would keep */
+#define HELD_BYTES (32 << 20)
 
 typedef struct {
 	int child[3]; /* its standard streams */
 	int ours[3];  /* the other ends, or -1 */
 	bool terminal;
-	bool held;	 /* output goes to files, and is sent when the command has ended */
+	bool held;	 /* output waits in large pipes until the command has ended */
 	LabFields input; /* from the host, and not yet taken by the command */
 	size_t input_sent;
 } Streams;
@@ -74,15 +74,9 @@ static Streams case_streams(Agent *agent)
 	else
 		streams.child[0] = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	for (int i = 1; i < 3; i++) {
-		if (!streams.held) {
-			make_pipe(agent, &streams.child[i], &streams.ours[i], false);
-			continue;
-		}
-		streams.ours[i] = memfd_create("output", MFD_CLOEXEC);
-		if (streams.ours[i] < 0)
-			give_up(agent, "cannot make a file for the output: %m");
-		fcntl(streams.ours[i], F_SETFL, O_APPEND);
-		streams.child[i] = fcntl(streams.ours[i], F_DUPFD_CLOEXEC, 0);
+		make_pipe(agent, &streams.child[i], &streams.ours[i], false);
+		if (streams.held && fcntl(streams.ours[i], F_SETPIPE_SZ, HELD_BYTES) < 0)
+			give_up(agent, "cannot make room for the output: %m");
 	}
 	return streams;
 }
@@ -276,11 +270,8 @@ Ending command_case(Agent *agent, void (*edge)(Agent *agent, bool starting, void
 	kill(-pid, SIGKILL);
 	while (waitpid(-pid, NULL, __WALL) > 0)
 		;
-	for (int i = 1; i < 3; i++) {
-		if (streams.held)
-			lseek(streams.ours[i], 0, SEEK_SET);
-		forward_rest(agent, i == 1 ? LAB_FRAME_STDOUT : LAB_FRAME_STDERR, streams.ours[i]);
-	}
+	forward_rest(agent, LAB_FRAME_STDOUT, streams.ours[1]);
+	forward_rest(agent, LAB_FRAME_STDERR, streams.ours[2]);
 	for (int i = 0; i < 3; i++)
 		close_stream(&streams.ours[i]);
 	drop_input(&streams);

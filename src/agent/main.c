@@ -2,18 +2,17 @@
 #include "agent.h"
 
 #include <inttypes.h>
-#include <linux/membarrier.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define TAINT "/proc/sys/kernel/tainted"
 #define LONGEST_TICK_NS 10000000
+#define GRACE_PERIOD_NS 60000000
 #define SETTLE_SECONDS 3
 
 typedef struct {
@@ -139,8 +138,9 @@ static void wind_up(Agent *agent)
 	if (!deaths_still_watched())
 		give_up(agent, "kernel.core_pattern was changed, so fatal signals may have gone "
 			       "unseen; the scenario must leave it alone or put it back");
-	/* An RCU grace period, so that faults in deferred frees have their chance to show. */
-	syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
+	/* Faults in deferred frees must have their chance to show. Before 6.7 we can only wait. */
+	if (!write_text("/sys/module/rcutree/parameters/do_rcu_barrier", "1"))
+		sleep_until(now() + GRACE_PERIOD_NS);
 	if (agent->sampler)
 		sampler_send(agent, job_number(agent, "repeat"));
 	collect_files(agent);

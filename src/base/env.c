@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "lab/base.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 /* A program that runs from its build folder uses the data of its checkout. */
@@ -15,6 +16,34 @@ static void locate_data(LabEnv *env)
 	env->agent_dir = g_strdup(in_build ? LAB_BUILD_DIR "/src/agent" : LAB_AGENT_DIR);
 }
 
+/* A container's limit: the first number in the file over the second, if any. 0 for none. */
+static gint64 cgroup_limit(const char *path)
+{
+	g_autofree char *text = lab_file_read(path, LAB_KIB, NULL, NULL);
+	char *rest;
+
+	if (!text)
+		return 0;
+	gint64 amount = g_ascii_strtoll(text, &rest, 10),
+	       period = MAX(1, g_ascii_strtoll(rest, NULL, 10));
+
+	return (amount + period - 1) / period;
+}
+
+static void measure_host(LabEnv *env)
+{
+	gint64 cores = cgroup_limit("/sys/fs/cgroup/cpu.max");
+	gint64 memory = cgroup_limit("/sys/fs/cgroup/memory.max");
+	gint64 installed = (gint64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	cpu_set_t allowed;
+
+	env->jobs = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ?
+			    CPU_COUNT(&allowed) :
+			    (int)g_get_num_processors();
+	env->jobs = cores > 0 ? MIN(cores, env->jobs) : env->jobs;
+	env->memory = (memory > 0 ? MIN(memory, installed) : installed) / 4 * 3;
+}
+
 LabEnv *lab_env_new(void)
 {
 	LabEnv *env = g_new0(LabEnv, 1);
@@ -24,8 +53,7 @@ LabEnv *lab_env_new(void)
 	/* Not TMPDIR, which differs between the users and jobs that must share it. */
 	env->lease_dir = g_strdup("/tmp/labctl-leases");
 	locate_data(env);
-	env->jobs = g_get_num_processors();
-	env->memory = (gint64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 * 3;
+	measure_host(env);
 	env->accel = g_strdup("auto");
 	env->backend = g_strdup("qemu");
 	env->ccache = TRUE;

@@ -20,17 +20,25 @@ struct LabLease {
 	GArray *fds;
 };
 
+/* NFS locks only what is open for writing; another user's lease file can only be read. */
+static int open_existing(const char *path)
+{
+	int flags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, fd = open(path, O_RDWR | flags);
+
+	return fd < 0 && errno == EACCES ? open(path, O_RDONLY | flags) : fd;
+}
+
 static int open_lock(const char *path, GError **error)
 {
 	/* O_CREAT on another user's file is refused in a sticky folder, so it comes second. */
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	int fd = open_existing(path);
 
 	if (fd < 0 && errno == ENOENT) {
-		fd = open(path, O_RDONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0644);
+		fd = open(path, O_RDWR | O_CLOEXEC | O_CREAT | O_EXCL, 0644);
 		if (fd >= 0)
 			fchmod(fd, 0644);
 		else if (errno == EEXIST)
-			fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+			fd = open_existing(path);
 	}
 	if (fd < 0)
 		lab_fail_errno(error, "cannot open the lock %s", path);

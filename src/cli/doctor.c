@@ -36,7 +36,7 @@ static const struct {
 	{ "lz4", "lz4", "x86_64 kernel builds", BROKEN },
 	{ "rsync", "rsync", "kselftest", LIMITED },
 	{ "ccache", "ccache", "quicker rebuilds", LIMITED },
-	{ "clang", "clang lld llvm", "builds with clang", LIMITED },
+	{ "clang", "clang", "builds with clang", LIMITED },
 	{ "apt-get", "apt", "kernels and packages from Debian", LIMITED },
 };
 

@@ -5,6 +5,7 @@
 
 #include <locale.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #pragma weak cli_bisect
@@ -19,6 +20,7 @@
 #pragma weak cli_validate
 
 #define EXIT_INTERRUPTED 130
+#define DESCRIPTORS 16384
 
 typedef struct {
 	const char *name;
@@ -72,10 +74,14 @@ static const Command *find_command(const char *name, GError **error)
 
 static void interrupting_signals(sigset_t *set)
 {
+	struct sigaction hangup;
+
 	sigemptyset(set);
 	sigaddset(set, SIGINT);
 	sigaddset(set, SIGTERM);
-	sigaddset(set, SIGHUP);
+	/* Under nohup. A blocked signal would be queued even though it is ignored. */
+	if (sigaction(SIGHUP, NULL, &hangup) < 0 || hangup.sa_handler != SIG_IGN)
+		sigaddset(set, SIGHUP);
 }
 
 /* The first signal lets the command wind down; the second ends it at once. */
@@ -99,6 +105,17 @@ static void catch_interrupts(GCancellable *cancel)
 	pthread_sigmask(SIG_BLOCK, &set, NULL);
 	signal(SIGPIPE, SIG_IGN);
 	g_thread_unref(g_thread_new("signals", await_interrupt, g_object_ref(cancel)));
+}
+
+/* Each guest and each lease holds some, and a large host runs many. */
+static void allow_many_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return;
+	limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, DESCRIPTORS));
+	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 static int report_failure(const Cli *cli, const GError *error)
@@ -134,6 +151,7 @@ static int dispatch(char **argv)
 		cli.name = command->name;
 		cli.usage = command->usage;
 		cli.summary = command->summary;
+		allow_many_descriptors();
 		catch_interrupts(env->cancel);
 		status = command->run(&cli, &error);
 	}

@@ -203,7 +203,7 @@ static gboolean fill_selftests(const char *dir, void *data, GError **error)
 	if (!set_up(tests, error))
 		return FALSE;
 	if (log->status)
-		return lab_fail(error, LAB_ERROR_INPUT, "`make headers` failed: %s",
+		return lab_fail(error, LAB_ERROR_FAILED, "`make headers` failed: %s",
 				log->diagnostic);
 	LAB_EACH (const char, collection, collections) {
 		g_autoptr(LabStrings) named = named_tests(tests, collection);

@@ -23,10 +23,17 @@ static LabTrial *boot(const Test *test, const char *accel, double patience, GErr
 	lab_text_set(&spec->run, "true");
 	lab_text_set(&spec->setup, NULL);
 	g_clear_pointer(&spec->measure, lab_measure_free);
+	lab_requires_free(spec->requires);
+	spec->requires = lab_requires_new();
+	g_ptr_array_set_size(spec->evidence, 0);
+	g_ptr_array_set_size(spec->collect, 0);
+	gint64 page_size = spec->machine->page_size;
+
 	/* A plain machine: this is about the host, and is remembered for other scenarios. */
 	lab_machine_free(spec->machine);
 	spec->machine = lab_machine_new();
 	spec->machine->cpus = 1;
+	spec->machine->page_size = page_size;
 	spec->machine->memory = 512 * LAB_MIB;
 	spec->machine->boot_timeout = patience;
 	spec->profile->timeout_scale = 1;

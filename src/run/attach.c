@@ -6,6 +6,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#define ESCAPE 0x1d /* Ctrl-] */
+
 /* Returns whether it has changed. */
 static gboolean take_size(LabJob *job)
 {
@@ -51,6 +53,9 @@ void lab_attach_read(LabWatch *watch)
 
 	if (length < 0 && (errno == EAGAIN || errno == EINTR))
 		return;
+	/* The terminal is raw, so Ctrl-C goes to the guest, which may be past answering. */
+	if (watch->raw && length > 0 && memchr(buffer, ESCAPE, (gsize)length))
+		g_cancellable_cancel(watch->env->cancel);
 	if (watch->job.terminal && take_size(&watch->job))
 		lab_guest_put_resize(watch->outbox, watch->job.rows, watch->job.columns);
 	watch->input_open = length > 0;

@@ -2,6 +2,8 @@
 /* The console of a running guest: noticing a fault, and asking a hung guest where it stands. */
 #include "watch.h"
 
+#include "lab/wire.h"
+
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
@@ -57,6 +59,18 @@ void lab_console_read(LabWatch *watch)
 	    ((lab_klog_pending(watch->klog, &kind) && is_fatal(kind, watch->trial->phase)) ||
 	     fatal_finding(watch)))
 		watch->fault_at = watch->console_at;
+}
+
+char *lab_console_agent_failure(const LabWatch *watch)
+{
+	if (watch->trial->phase != LAB_PHASE_BOOT)
+		return NULL;
+	g_autofree char *path = g_build_filename(watch->setup->dir, LAB_FILE_CONSOLE, NULL);
+	gsize length = 0, prefix = strlen(LAB_WIRE_GAVE_UP);
+	g_autofree char *log = lab_file_read(path, LAB_LOG_LIMIT, &length, NULL);
+	const char *line = log ? memmem(log, length, LAB_WIRE_GAVE_UP, prefix) : NULL;
+
+	return line ? g_strndup(line + prefix, strcspn(line + prefix, "\r\n")) : NULL;
 }
 
 double lab_console_fault_due(const LabWatch *watch)

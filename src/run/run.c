@@ -25,7 +25,16 @@ static gboolean for_each_rig(const LabEnv *env, const GPtrArray *rigs, Stage sta
 
 static gboolean check_destination(const char *out, GError **error)
 {
-	if (!out || !g_file_test(out, G_FILE_TEST_EXISTS))
+	if (!out)
+		return TRUE;
+	g_autofree char *nearest = g_canonicalize_filename(out, NULL);
+
+	while (!g_file_test(nearest, G_FILE_TEST_EXISTS))
+		strrchr(nearest, '/')[strrchr(nearest, '/') == nearest] = '\0';
+	if (access(nearest, W_OK) < 0)
+		return lab_fail(error, LAB_ERROR_INPUT, "cannot write to %s; name another folder",
+				nearest);
+	if (!g_file_test(out, G_FILE_TEST_EXISTS))
 		return TRUE;
 	g_autoptr(LabStrings) present = lab_dir_list(out, NULL);
 

@@ -11,6 +11,7 @@
 #define EMULATOR_MEMORY (128 * LAB_MIB)
 #define LEAST_SETUP 60.0   /* seconds; a short case may have a long set-up */
 #define LEAST_WIND_UP 20.0 /* for killing what is left and sending files */
+#define OVERSLEPT 2.0
 /* A UART wakes its reader for each byte; letting them gather costs nothing. */
 #define CONSOLE_GATHER 0.002
 
@@ -37,6 +38,12 @@ void lab_watch_end(LabWatch *watch, LabEnd end, const char *format, ...)
 	va_start(args, format);
 	watch->trial->problem = g_strdup_vprintf(format, args);
 	va_end(args);
+}
+
+static void end_by_guest(LabWatch *watch, const char *problem)
+{
+	watch->trial->guest_error |= !watch->ended;
+	lab_watch_end(watch, LAB_END_ERROR, "%s", problem);
 }
 
 static gboolean is_winding_up(const LabWatch *watch)
@@ -75,7 +82,8 @@ static void greet(LabWatch *watch)
 			     cmdline, &error))
 		lab_guest_put_job(watch->outbox, &watch->job, watch->trial);
 	else
-		lab_watch_end(watch, LAB_END_ERROR, "%s", error->message);
+		end_by_guest(watch, error->message);
+	set_deadline(watch);
 }
 
 static void take_step(LabWatch *watch)
@@ -129,7 +137,7 @@ static gboolean read_channel(LabWatch *watch)
 	if (length <= 0)
 		watch->channel_open = length < 0 && (errno == EAGAIN || errno == EINTR);
 	else if (!lab_session_feed(watch->session, buffer, (gsize)length, &error))
-		lab_watch_end(watch, LAB_END_ERROR, "%s", error->message);
+		end_by_guest(watch, error->message);
 	return length > 0 && !watch->ended;
 }
 
@@ -148,7 +156,11 @@ static void on_guest_gone(LabWatch *watch)
 
 	while (watch->channel_open && !watch->ended && read_channel(watch))
 		;
-	if (lab_vm_ended_itself(watch->vm, &error))
+	g_autofree char *last_words = lab_console_agent_failure(watch);
+
+	if (last_words)
+		end_by_guest(watch, last_words);
+	else if (lab_vm_ended_itself(watch->vm, &error))
 		lab_watch_end(watch, LAB_END_RESET, "the guest reset or powered off during %s",
 			      watch->trial->phase == LAB_PHASE_BOOT  ? "boot" :
 			      watch->trial->phase == LAB_PHASE_SETUP ? "set-up" :
@@ -198,6 +210,9 @@ static void wait_and_serve(LabWatch *watch, int cancel)
 	if (now < gathered)
 		until = MIN(until, gathered);
 	poll(sources, SOURCES, (int)ceil(CLAMP(until - now, 0, 3600) * 1000));
+	/* The time for which we ourselves were stopped, as by Ctrl-Z, is not the guest's. */
+	if (lab_now() > MAX(until, now) + OVERSLEPT)
+		watch->deadline += lab_now() - now;
 	if (sources[CONSOLE].revents)
 		lab_console_read(watch);
 	if (sources[CHANNEL].revents & ~POLLOUT)

@@ -43,6 +43,8 @@ void lab_watch_end(LabWatch *watch, LabEnd end, const char *format, ...) G_GNUC_
 
 /* console.c */
 void lab_console_read(LabWatch *watch);
+/* What an agent without a channel said on the console before it powered off, or NULL. */
+char *lab_console_agent_failure(const LabWatch *watch);
 /* When to look at a report that may be fatal; infinity if there is none. */
 double lab_console_fault_due(const LabWatch *watch);
 /* Looks, and ends the guest if it is. */

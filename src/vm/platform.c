@@ -70,7 +70,9 @@ char *lab_vm_kernel_cmdline(const LabVmSpec *spec)
 			"console_msg_format=syslog printk.devkmsg=on loglevel=5 log_buf_len=1M",
 			"sysrq_always_enabled nokaslr", NULL);
 	if (!spec->survive)
-		lab_strings_add(words, "oops=panic panic=-1", NULL);
+		lab_strings_add(words, "oops=panic", NULL);
+	if (!spec->debugger)
+		lab_strings_add(words, "panic=-1", NULL);
 	if (spec->instructions)
 		lab_strings_add(words, "norandmaps", NULL);
 	if (spec->instructions && spec->machine->cpus == 1 && platform->counted_cmdline)

@@ -12,6 +12,7 @@ cases:
       grep -q slow /proc/cmdline && count=$((count * 2))
       for i in $(seq $count); do /bin/busybox true; done
       echo "made $count children"
+      echo "reopening it loses nothing" > /dev/stdout
     params: {count: 20}
     measure:
       clock: instructions
