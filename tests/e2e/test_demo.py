@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The demo, a real VFIO race in Linux 6.12, as shipped and with its fix moved about."""
 
+import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -45,6 +47,23 @@ def test_a_bar_revoked_during_fork_survives_only_on_the_baseline(demo, lab):
     assert case["verdict"] == "fixed"
     assert case["baseline"]["outcomes"] == {"ok": 5}
     assert case["patched"]["outcomes"] == {"sigbus": 5}
+
+
+def kernel_files(report):
+    """What tells the cached kernels of a run from rebuilt ones, which have the same bytes."""
+    builds = sorted(Path(report["dir"]).glob("*/kernels/*/build.json"))
+    paths = [Path(json.loads(build.read_text())["vmlinux"]) for build in builds]
+    return [(path, path.stat().st_ino, path.stat().st_mtime_ns) for path in paths]
+
+
+def test_a_second_run_builds_nothing(demo, lab):
+    before = kernel_files(demo)
+    again = lab("run", "--json", lab.root / DEMO, "--arch", "x86_64", "--trials", "1",
+                "--case", "revoke-before-fork")
+    assert len(before) == 2
+    assert kernel_files(json.loads(again.stdout)) == before
+    for step in "Configuring", "Building", "Compiling":
+        assert step not in again.stderr
 
 
 def test_the_fix_on_both_sides_is_inconclusive(lab):
