@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From bytes to messages. */
+#include "mail.h"
+
+#define BOM "\xef\xbb\xbf"
+#define FROM "From "
+#define SEPARATOR_LIMIT 1000
+
+gboolean check_is_gzip(GBytes *bytes)
+{
+	return g_bytes_get_size(bytes) >= 2 && !memcmp(g_bytes_get_data(bytes, NULL), "\x1f\x8b", 2);
+}
+
+static gboolean gunzip(GBytes *bytes, GString *text, GError **error)
+{
+	g_autoptr(GZlibDecompressor) zlib = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP);
+	GConverterResult result = G_CONVERTER_CONVERTED;
+	gsize left, read, written;
+	const char *at = g_bytes_get_data(bytes, &left);
+	char buffer[16 * LAB_KIB];
+
+	for (; left || result != G_CONVERTER_FINISHED; at += read, left -= read) {
+		if (result == G_CONVERTER_FINISHED)
+			g_converter_reset(G_CONVERTER(zlib));
+		result = g_converter_convert(G_CONVERTER(zlib), at, left, buffer, sizeof(buffer),
+					     G_CONVERTER_INPUT_AT_END, &read, &written, NULL);
+		if (result == G_CONVERTER_ERROR)
+			return lab_fail(error, LAB_ERROR_INPUT,
+					"its gzip data is damaged or cut short; get it again");
+		if (g_string_append_len(text, buffer, (gssize)written)->len > CHECK_MAILBOX_LIMIT)
+			return lab_fail(error, LAB_ERROR_INPUT,
+					"it unpacks to more than the limit of %d MiB",
+					(int)(CHECK_MAILBOX_LIMIT / LAB_MIB));
+	}
+	return TRUE;
+}
+
+/* git does not quote a "From " in a commit message, so a separator must have its date too. */
+static gboolean is_separator(const GRegex *separator, const char *line, gsize length)
+{
+	return length < SEPARATOR_LIMIT && !strncmp(line, FROM, strlen(FROM)) &&
+	       g_regex_match_full(separator, line, (gssize)length, 0, 0, NULL, NULL);
+}
+
+/* Takes the message so far out of `text`. `from` is the line before it, if there was one. */
+static void flush(GPtrArray *mails, GString *text, const char *from)
+{
+	CheckMail *mail = check_mail_parse(text);
+
+	mail->commit = from ? check_match("\\AFrom ([[:xdigit:]]{40}) ", from) : NULL;
+	if (mail->title || mail->diff || from)
+		g_ptr_array_add(mails, mail);
+	else
+		check_mail_free(mail);
+	g_string_truncate(text, 0);
+}
+
+static GPtrArray *split(const GString *mailbox, GError **error)
+{
+	g_autoptr(GRegex) separator =
+		g_regex_new("^From \\S+ .*\\d:\\d\\d.* \\d{4}\\b", G_REGEX_RAW, 0, NULL);
+	g_autoptr(GPtrArray) mails = check_mail_list();
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autofree char *from = NULL;
+	const char *end = mailbox->str + mailbox->len, *next;
+	const char *line = mailbox->str + (g_str_has_prefix(mailbox->str, BOM) ? strlen(BOM) : 0);
+
+	for (; line < end && mails->len <= CHECK_MAX_MAILS; line = next) {
+		next = memchr(line, '\n', (gsize)(end - line));
+		next = next ? next + 1 : end;
+		if (is_separator(separator, line, (gsize)(next - line))) {
+			flush(mails, text, from);
+			g_free(from);
+			from = g_strndup(line, (gsize)(next - line));
+			continue;
+		}
+		/* mboxrd puts one more '>' before each line that could pass for a separator. */
+		if (from && *line == '>' && !strncmp(line + strspn(line, ">"), FROM, strlen(FROM)))
+			line++;
+		if (text->len || !strchr("\r\n", *line))
+			g_string_append_len(text, line, next - line);
+	}
+	flush(mails, text, from);
+	if (mails->len <= CHECK_MAX_MAILS)
+		return g_steal_pointer(&mails);
+	lab_fail(error, LAB_ERROR_INPUT, "it holds more than the limit of %d messages",
+		 CHECK_MAX_MAILS);
+	return NULL;
+}
+
+GPtrArray *check_mailbox_parse(GBytes *bytes, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (!check_is_gzip(bytes))
+		g_string_append_len(text, g_bytes_get_data(bytes, NULL),
+				    (gssize)g_bytes_get_size(bytes));
+	else if (!gunzip(bytes, text, error))
+		return NULL;
+	return split(text, error);
+}

@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Picks architectures and scenarios by the paths that a series touches. */
+#include "plan.h"
+
+#define STOCK_SUITE "stock"
+#define BOOT_SCENARIO \
+	"{name: each-patch, description: The kernel builds and boots after every patch., " \
+	"kernels: {profile: timing}, trials: 1, cases: [{name: boot, run: 'true'}]}"
+
+typedef struct {
+	const CheckRepo *repo;
+	const LabCheckRequest *request;
+	const CheckSeries *series;
+	LabOverrides overrides;
+	GPtrArray *arches; /* LabPair: each name, with the reason for it */
+	GPtrArray *groups;
+} Picking;
+
+static gboolean take_given_arches(Picking *picking, const LabStrings *names, GError **error)
+{
+	LAB_EACH (const char, name, names) {
+		const LabArch *arch = lab_arch_find(name);
+		g_autoptr(LabStrings) known = lab_strings_new();
+
+		if (arch) {
+			lab_pairs_set(picking->arches, arch->name, "by --arch");
+			continue;
+		}
+		for (gsize i = 0; lab_arch_at(i); i++)
+			lab_strings_add(known, lab_arch_at(i)->name, NULL);
+		g_autofree char *list = lab_strings_join(known, ", ");
+
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"--arch: there is no architecture \"%s\"; use one of %s", name, list);
+	}
+	return TRUE;
+}
+
+static gboolean pick_arches(Picking *picking, GError **error)
+{
+	const LabStrings *given = picking->request->overrides.arches;
+	const LabArch *host = lab_arch_host();
+	gboolean generic = FALSE;
+
+	if (given && given->len)
+		return take_given_arches(picking, given, error);
+	LAB_EACH (const char, path, picking->series->about->touched) {
+		const LabArch *arch = check_path_arch(path);
+		g_autofree char *reason = g_strconcat("for ", path, NULL);
+
+		if (!check_path_matters(path))
+			continue;
+		generic |= !arch;
+		if (arch && !lab_pairs_get(picking->arches, arch->name))
+			lab_pairs_set(picking->arches, arch->name, reason);
+	}
+	if (host && (generic || !picking->arches->len))
+		lab_pairs_set(picking->arches, host->name, "as the host's architecture");
+	return picking->arches->len ||
+	       lab_fail(error, LAB_ERROR_INPUT,
+			"labctl has no guests of this host's architecture; pass --arch");
+}
+
+/* The group has the baseline and the whole series as its sides. */
+static LabGroup *add_group(Picking *picking, const LabScenario *scenario, const char *why)
+{
+	const char *arch_reason = lab_pairs_get(picking->arches, scenario->arch);
+	LabGroup *group = lab_group_new();
+
+	group->scenario = lab_scenario_copy(scenario);
+	group->why = g_strdup_printf("%s; %s %s", why, scenario->arch,
+				     arch_reason ?: "as the scenario says");
+	g_ptr_array_set_size(group->scenario->sides, 0);
+	g_ptr_array_add(group->scenario->sides,
+			check_series_side(picking->repo, picking->series, 0, "baseline"));
+	g_ptr_array_add(group->scenario->sides,
+			check_series_side(picking->repo, picking->series,
+					  picking->series->steps->len, "patched"));
+	g_ptr_array_add(picking->groups, group);
+	return group;
+}
+
+static gboolean add_each(Picking *picking, GError **error)
+{
+	const CheckSeries *series = picking->series;
+	g_autoptr(LabStrings) arches = lab_strings_new();
+	LabOverrides overrides = picking->overrides;
+
+	LAB_EACH (const LabPair, arch, picking->arches)
+		lab_strings_add(arches, arch->name, NULL);
+	overrides.arches = arches;
+	g_autoptr(GPtrArray) scenarios = lab_config_parse_scenario(
+		picking->repo->env, "--each", BOOT_SCENARIO, &overrides, error);
+
+	if (!scenarios)
+		return FALSE;
+	LAB_EACH (const LabScenario, scenario, scenarios) {
+		GPtrArray *sides = add_group(picking, scenario, "asked for by --each")->scenario->sides;
+
+		g_ptr_array_set_size(sides, 1);
+		for (guint i = 1; i <= series->steps->len; i++) {
+			g_autofree char *slug = lab_text_slug(series->about->subjects->pdata[i - 1]);
+			g_autofree char *name = g_strdup_printf("patch-%u-%.40s", i, slug);
+
+			g_ptr_array_add(sides, check_series_side(picking->repo, series, i, name));
+		}
+	}
+	return TRUE;
+}
+
+/* On those of its architectures that were picked, or on all of them if none was. */
+static gboolean add_named(Picking *picking, const char *name, GError **error)
+{
+	const LabEnv *env = picking->repo->env;
+	g_autofree char *path = lab_config_find_scenario(env, name, error);
+	g_autoptr(GPtrArray) scenarios =
+		path ? lab_config_load_scenario(env, path, &picking->overrides, error) : NULL;
+	gboolean overlap = FALSE;
+
+	if (!scenarios)
+		return FALSE;
+	LAB_EACH (const LabScenario, scenario, scenarios)
+		overlap |= lab_pairs_get(picking->arches, scenario->arch) != NULL;
+	LAB_EACH (const LabScenario, scenario, scenarios)
+		if (!overlap || lab_pairs_get(picking->arches, scenario->arch))
+			add_group(picking, scenario, "named by --scenario");
+	return TRUE;
+}
+
+static gboolean is_picked(const Picking *picking, const LabScenario *scenario)
+{
+	LAB_EACH (const LabGroup, group, picking->groups)
+		if (!g_strcmp0(group->scenario->path, scenario->path) &&
+		    g_str_equal(group->scenario->arch, scenario->arch))
+			return TRUE;
+	return FALSE;
+}
+
+/* NULL if there is no reason to run it. */
+static char *reason_to_run(const Picking *picking, const LabSuite *suite, const char *file,
+			   const LabScenario *scenario)
+{
+	if (!lab_pairs_get(picking->arches, scenario->arch) || is_picked(picking, scenario))
+		return NULL;
+	if (lab_strings_contain(suite->always, file))
+		return g_strdup_printf("the %s suite always runs it", suite->name);
+	LAB_EACH (const char, path, picking->series->about->touched) {
+		const LabArch *arch = check_path_arch(path);
+
+		if ((!arch || g_str_equal(arch->name, scenario->arch)) &&
+		    check_path_is_covered(path, scenario->covers))
+			return g_strdup_printf("it covers %s", path);
+	}
+	return NULL;
+}
+
+static gboolean add_suite(Picking *picking, const char *name, GError **error)
+{
+	const LabEnv *env = picking->repo->env;
+	g_autoptr(LabSuite) suite = lab_config_suite(env, name, error);
+	LabOverrides overrides = picking->overrides;
+
+	if (!suite)
+		return FALSE;
+	/* A suite never takes a scenario to an architecture that it was not written for. */
+	overrides.arches = NULL;
+	LAB_EACH (const char, file, suite->scenarios) {
+		g_autoptr(GPtrArray) scenarios = lab_config_load_scenario(env, file, &overrides, error);
+
+		if (!scenarios)
+			return FALSE;
+		LAB_EACH (const LabScenario, scenario, scenarios) {
+			g_autofree char *why = reason_to_run(picking, suite, file, scenario);
+
+			if (why)
+				add_group(picking, scenario, why)->suite = TRUE;
+		}
+	}
+	return TRUE;
+}
+
+GPtrArray *check_pick_groups(const CheckRepo *repo, const LabCheckRequest *request,
+			     const CheckSeries *series, GError **error)
+{
+	g_autoptr(GPtrArray) arches = lab_pair_list(), groups = lab_group_list();
+	g_autoptr(LabStrings) patched = lab_strings_new();
+	g_autofree char *base = g_strconcat(repo->path, "@", series->about->base, NULL);
+	const char *suite = request->suite ?: request->scenarios->len ? NULL : STOCK_SUITE;
+	Picking picking = { repo, request, series, request->overrides, arches, groups };
+
+	/* Stand-ins, so that the kernels that a scenario names need not exist. */
+	lab_strings_add(patched, base, NULL);
+	picking.overrides.baseline = base;
+	picking.overrides.patched = patched;
+	/* A report blames its first failing result, which then is the first patch to fail. */
+	if (!pick_arches(&picking, error) || (request->each && !add_each(&picking, error)))
+		return NULL;
+	LAB_EACH (const char, name, request->scenarios)
+		if (!add_named(&picking, name, error))
+			return NULL;
+	return !suite || add_suite(&picking, suite, error) ? g_steal_pointer(&groups) : NULL;
+}

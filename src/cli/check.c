@@ -1,0 +1,264 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* labctl check: a patch series against its base, with scenarios picked for it. */
+#include "cli.h"
+
+#include "lab/check.h"
+
+#define HOOK_LIMIT (16 * LAB_MIB)
+#define TEXT(object, key) (lab_json_get_text(object, key) ?: "")
+
+typedef struct {
+	Cli *cli;
+	LabCheckRequest check;
+	LabRunRequest run;
+	const char *format;
+	gboolean dry_run;
+	gboolean pre_push;
+	gboolean b4;
+} Invocation;
+
+/* Subjects and paths are other people's text, and may not forge a line. */
+static void add_line(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
+static void add_line(GString *text, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *line = g_strdup_vprintf(format, args);
+	va_end(args);
+	g_autofree char *safe = lab_text_line(line);
+
+	g_string_append_printf(text, "%s\n", safe);
+}
+
+static char *plan_text(json_object *plan)
+{
+	json_object *series = lab_json_get(plan, "series");
+	json_object *subjects = lab_json_get(series, "subjects");
+	GString *text = g_string_new(NULL);
+	gsize number = 0;
+
+	add_line(text, "Series: %s%s", TEXT(series, "subject"),
+		 lab_json_get_bool(plan, "untrusted") ? " (untrusted)" : "");
+	LAB_JSON_EACH (subject, subjects)
+		add_line(text, "  %zu/%zu %s", ++number, lab_json_length(subjects),
+			 json_object_get_string(subject));
+	add_line(text, "Base: %.12s (%s)", TEXT(series, "base"), TEXT(series, "base_reason"));
+	add_line(text, "Plan: %s", lab_json_get_text(plan, "untestable") ?: "to run");
+	LAB_JSON_EACH (group, lab_json_get(plan, "plan")) {
+		add_line(text, "  %s: %s", TEXT(group, "scenario"), TEXT(group, "why"));
+		LAB_JSON_EACH (option, lab_json_get(group, "options"))
+			add_line(text, "    with %s, unless the files are built without it",
+				 json_object_get_string(option));
+	}
+	return g_string_free(text, FALSE);
+}
+
+/* Only a regression is the series' fault. `details` may be NULL. */
+static void print_for_b4(int status, const char *summary, const char *details)
+{
+	g_autoptr(json_object) results = json_object_new_array();
+	json_object *result = json_object_new_object();
+	g_autofree char *line = lab_text_line(summary);
+
+	lab_json_set_text(result, "tool", "labctl");
+	lab_json_set_text(result, "status",
+			  status == LAB_EXIT_PASS	? "pass" :
+			  status == LAB_EXIT_REGRESSION ? "fail" :
+							  "warn");
+	lab_json_set_text(result, "summary", line);
+	lab_json_set_text(result, "details", details ?: "");
+	json_object_array_add(results, result);
+	cli_print_json(results);
+}
+
+/* `dir` is NULL if nothing was run. */
+static int show(const Invocation *call, const char *dir, json_object *report, GError **error)
+{
+	int status = (int)lab_verdict_exit(lab_report_verdict(report));
+	const char *format = call->b4 ? "mail" : call->format;
+	g_autofree char *summary =
+		g_strdup_printf("%s: %s", TEXT(report, "verdict"), TEXT(report, "reason"));
+	g_autofree char *document = NULL;
+
+	if (dir && (!format || g_str_equal(format, "text")))
+		return cli_show_run(call->cli, dir, report, error);
+	if (dir) {
+		const LabReportStyle style = { .origin = call->cli->env->kcidb_origin };
+		g_autoptr(LabEvidence) evidence = lab_evidence_open(dir, error);
+
+		document = evidence ? lab_report_render(evidence, report, format, &style, error) : NULL;
+		if (!document)
+			return CLI_FAILED;
+		lab_note(call->cli->env, "The run is in %s", dir);
+	}
+	if (call->b4)
+		print_for_b4(status, summary, document);
+	else if (document)
+		fputs(document, stdout);
+	else if (call->cli->json || !g_strcmp0(format, "json"))
+		cli_print_json(report);
+	else
+		fprintf(format && !g_str_equal(format, "text") ? stderr : stdout, "%s\n", summary);
+	return status;
+}
+
+static int check_one(const Invocation *call, const LabCheckRequest *request, GError **error)
+{
+	g_autoptr(LabCheck) check = lab_check_new(call->cli->env, request, error);
+	g_autofree char *dir = NULL;
+
+	if (!check)
+		return CLI_FAILED;
+	g_autoptr(json_object) plan = lab_check_describe(check);
+	g_autofree char *text = plan_text(plan);
+
+	if (call->dry_run) {
+		if (call->cli->json)
+			cli_print_json(plan);
+		else
+			fputs(text, stdout);
+		return lab_json_get(plan, "untestable") ? LAB_EXIT_INCONCLUSIVE : LAB_EXIT_PASS;
+	}
+	g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
+
+	for (char **line = lines; *line; line++)
+		lab_note(call->cli->env, "%s", *line);
+	g_autoptr(json_object) report = lab_check_run(check, call->run, &dir, error);
+
+	return report ? show(call, dir, report, error) : CLI_FAILED;
+}
+
+/* The hook's command line would not repeat the run, so it gets the range in place of the flag. */
+static int check_range(const Invocation *hook, const char *range, GError **error)
+{
+	g_autoptr(LabStrings) inputs = lab_strings_new(), command = lab_strings_new();
+	Invocation call = *hook;
+
+	LAB_EACH (const char, word, hook->cli->command)
+		if (!lab_strings_contain(hook->cli->args, word))
+			lab_strings_add(command,
+					!g_str_equal(word, "--pre-push") ? word :
+					hook->check.base		 ? strstr(range, "..") + 2 :
+									   range,
+					NULL);
+	lab_strings_add(inputs, range, NULL);
+	call.check.inputs = inputs;
+	call.check.base = NULL;
+	call.run.command = command;
+	return check_one(&call, &call.check, error);
+}
+
+/* Stops at the first branch that does not pass, as git would refuse the whole push. */
+static int check_push(const Invocation *call, GError **error)
+{
+	g_autofree char *lines = lab_file_read("/dev/stdin", HOOK_LIMIT, NULL, error);
+	g_autoptr(LabStrings) ranges =
+		lines ? lab_check_pushed(call->cli->env, &call->check, lines, error) : NULL;
+	int status = LAB_EXIT_PASS;
+
+	if (!ranges)
+		return CLI_FAILED;
+	if (!ranges->len)
+		lab_note(call->cli->env, "The push has no new commit to check");
+	LAB_EACH (const char, range, ranges)
+		status = status ?: check_range(call, range, error);
+	return status;
+}
+
+static int check_for_b4(Invocation *call, GError **error)
+{
+	call->check.by_cover = !call->cli->args->len;
+	if (call->check.by_cover)
+		lab_strings_add(call->cli->args, "-", NULL);
+	int status = check_one(call, &call->check, error);
+
+	if (status == CLI_FAILED)
+		print_for_b4(status, (*error)->message, NULL);
+	return status;
+}
+
+static gboolean validate(const Invocation *call, GError **error)
+{
+	const LabOverrides *overrides = &call->check.overrides;
+	g_autofree char *formats = g_strjoinv(", ", (char **)lab_report_formats);
+	gboolean json = call->cli->json;
+
+	if (call->format && !g_strv_contains(lab_report_formats, call->format))
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"there is no report format \"%s\"; use one of %s", call->format,
+				formats);
+	if (json + call->b4 + !!call->format > 1)
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"--json, --format and --b4 each choose the output; keep one");
+	if (call->dry_run && (call->b4 || call->format))
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"--dry-run has no verdict to report; leave out --format and --b4");
+	if (call->pre_push && (json || call->b4 || call->run.out))
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"a push may take several runs; leave out --json, --b4 and --out");
+	if (overrides->trials < 0 || overrides->budget < 0 || call->run.seed < 0)
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"--trials, --budget and --seed cannot be negative");
+	return TRUE;
+}
+
+static LabStrings *split_commas(char **values)
+{
+	g_autofree char *joined = values ? g_strjoinv(",", values) : NULL;
+	g_auto(GStrv) parts = joined ? g_strsplit(joined, ",", -1) : NULL;
+
+	return cli_strings(parts);
+}
+
+int cli_check(Cli *cli, GError **error)
+{
+	g_auto(GStrv) arch = NULL, scenario = NULL;
+	g_autofree char *tree = NULL, *base = NULL, *suite = NULL, *profile = NULL, *compiler = NULL,
+			*format = NULL, *out = NULL;
+	gboolean no_sandbox = FALSE;
+	Invocation call = { .cli = cli };
+	LabOverrides *overrides = &call.check.overrides;
+	const GOptionEntry options[] = {
+		CLI_TEXT("tree", 0, &tree, "The kernel's git tree, if not this folder's", "DIR"),
+		CLI_TEXT("base", 0, &base, "Take REF as the base of the series", "REF"),
+		CLI_TEXT("suite", 0, &suite, "Pick scenarios from this suite", "NAME"),
+		CLI_LIST("scenario", 's', &scenario, "Run this scenario; repeatable", "SCENARIO"),
+		CLI_LIST("arch", 'a', &arch, "Run on this architecture; repeatable", "ARCH"),
+		CLI_FLAG("each", 0, &call.check.each, "Also build and boot after every patch"),
+		CLI_FLAG("dry-run", 'n', &call.dry_run, "Print the series and the plan, and stop"),
+		CLI_TEXT("format", 'f', &format, "text, mail, html, json, junit or kcidb", "FORMAT"),
+		CLI_FLAG("pre-push", 0, &call.pre_push, "Check what git's pre-push hook is told of"),
+		CLI_FLAG("b4", 0, &call.b4, "Act as b4's series check"),
+		CLI_FLAG("no-sandbox", 0, &no_sandbox, "Build unconfined, even untrusted patches"),
+		CLI_TEXT("profile", 0, &profile, "Build with this profile", "NAME"),
+		CLI_TEXT("compiler", 0, &compiler, "Build with gcc or clang", "NAME"),
+		CLI_NUMBER("trials", &overrides->trials, "The least trials for each side"),
+		CLI_NUMBER("budget", &overrides->budget, "The most trials for each side"),
+		CLI_NUMBER("seed", &call.run.seed, "Derive the trials' seeds from N"),
+		CLI_TEXT("out", 'o', &out, "Make DIR the run folder", "DIR"),
+		G_OPTION_ENTRY_NULL,
+	};
+
+	if (!cli_parse(cli, options, 0, -1, error))
+		return CLI_FAILED;
+	g_autoptr(LabStrings) arches = split_commas(arch), scenarios = cli_strings(scenario);
+
+	cli->env->sandbox &= !no_sandbox;
+	overrides->arches = arches;
+	overrides->profile = profile;
+	overrides->compiler = compiler;
+	call.check.tree = tree;
+	call.check.inputs = cli->args;
+	call.check.base = base;
+	call.check.suite = suite;
+	call.check.scenarios = scenarios;
+	call.run.out = out;
+	call.run.command = cli->command;
+	call.format = format;
+	if (!validate(&call, error))
+		return CLI_FAILED;
+	if (call.pre_push)
+		return check_push(&call, error);
+	return call.b4 ? check_for_b4(&call, error) : check_one(&call, &call.check, error);
+}
