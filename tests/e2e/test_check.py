@@ -1,0 +1,225 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What labctl check reads and plans, in a tree that only looks like a kernel's."""
+
+import gzip
+import http.server
+import json
+import os
+import shutil
+import subprocess
+import threading
+
+import pytest
+
+FILES = {
+    "Kconfig": 'source "drivers/Kconfig"\n',
+    "Makefile": "",
+    "Kbuild": "obj-y += mm/ drivers/\n",
+    ".gitignore": "*.orig\n/*\n",
+    "mm/Makefile": "obj-y := mmap.o util.o\n",
+    "mm/mmap.c": "int mmap;\n",
+    "mm/util.c": "int util;\n",
+    "drivers/Makefile": "obj-$(CONFIG_TOYS) += toys/\n",
+    "drivers/Kconfig": 'menuconfig TOYS\n\tbool "Toys"\n\thelp\n\t  if unsure, say N\n'
+    'config ROPE\n\tbool "Rope"\nconfig FLOOR\n\tbool "Floor"\n'
+    'if FLOOR\nsource "drivers/toys/Kconfig"\nendif\n',
+    "drivers/toys/Kconfig": 'config YOYO\n\ttristate "Yo-yo"\n'
+    "\tdepends on (ARCH_TOY || ROPE) && \\\n\t\t!WIND\n"
+    'config KITE\n\tbool "Kite"\n\tdepends on ARCH_TOY\n',
+    "drivers/toys/Makefile": "obj-$(CONFIG_YOYO) += yoyo.o\nyoyo-y := axle.o \\\n\tspin.o\n"
+    "obj-$(CONFIG_KITE) += kite.o\n",
+}
+ALWAYS = ["syscalls", "core-costs", "smp-costs"]
+IDENTITY = ("-c", "user.name=Lab", "-c", "user.email=lab@example.org")
+
+
+class Tree:
+    def __init__(self, lab):
+        self.lab, self.path = lab, lab.folder / "linux"
+
+    def git(self, *args, check=True):
+        argv = ["git", "-C", self.path, *IDENTITY, *args]
+        env = {**self.lab.env, "GIT_CONFIG_GLOBAL": os.devnull}
+        done = subprocess.run(argv, env=env, capture_output=True, text=True, check=check)
+        return done.stdout if check else done
+
+    def id(self, ref):
+        return self.git("rev-parse", ref).strip()
+
+    def write(self, files):
+        for path, text in files.items():
+            self.lab.write(f"linux/{path}", text)
+
+    def commit(self, subject, files):
+        self.write(files)
+        self.git("add", "-f", *files)
+        self.git("commit", "-m", subject)
+
+    def mbox(self, *flags):
+        return self.git("format-patch", "--stdout", "--cover-letter", "--thread", *flags, "main")
+
+    def plan(self, *args, **options):
+        return self.lab.json("check", "--tree", self.path, "--dry-run", *args, **options)
+
+    def refusal(self, *args, status=2):
+        return self.plan(*args, status=status)["error"]
+
+    def snapshot(self):
+        return {path: path.read_bytes() for path in self.path.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def template(module_lab):
+    tree = Tree(module_lab)
+    tree.path.mkdir()
+    tree.git("init", "--template=", "-b", "main")
+    tree.commit("Start", FILES)
+    tree.git("checkout", "--track", "-b", "topic", "main")
+    tree.commit("mm: one", {"mm/util.c": "int util = 1;\n"})
+    tree.commit("mm: two", {"mm/util.c": "int util = 2;\n"})
+    return tree.path
+
+
+@pytest.fixture
+def tree(lab, template):
+    shutil.copytree(template, lab.folder / "linux")
+    lab.env["LABCTL_CACHE_DIR"] = str(lab.folder / "cache")
+    return Tree(lab)
+
+
+@pytest.fixture(autouse=True)
+def lore(lab):
+    """A table from message id to what the archive answers."""
+    answers = {}
+
+    class Archive(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            answer = answers.get(self.path.removeprefix("/all/").removesuffix("/t.mbox.gz"))
+            self.send_response(200 if answer else 404)
+            self.end_headers()
+            self.wfile.write(answer or b"")
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Archive) as server:
+        lab.env["LABCTL_LORE_URL"] = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield answers
+        server.shutdown()
+
+
+def first_id(mbox):
+    return mbox.split("<", 1)[1].split(">", 1)[0]
+
+
+def picked(plan):
+    return [(group["scenario"], group["arch"]) for group in plan["plan"]]
+
+
+def test_every_form_gives_the_same_plan_and_changes_nothing(lab, tree, lore):
+    mbox = tree.mbox("--base=main")
+    tree.git("format-patch", "--cover-letter", "-o", lab.folder / "out", "main")
+    lore[first_id(mbox)] = gzip.compress(mbox.encode())
+    (lab.folder / "t.gz").write_bytes(lore[first_id(mbox)])
+    link = f"{lab.env['LABCTL_LORE_URL']}/linux-mm/{first_id(mbox)}/T/#u"
+    trusted = [[], ["main..topic"], ["out"], sorted((lab.folder / "out").iterdir())]
+    untrusted = [[lab.write("series", mbox)], ["t.gz"], ["-"], [first_id(mbox)], [link]]
+    before = tree.snapshot()
+    for args in trusted + untrusted:
+        plan = tree.plan(*args, stdin=mbox)
+        assert plan["series"]["subjects"] == ["mm: one", "mm: two"]
+        assert plan["series"]["base"] == tree.id("main")
+        assert plan["series"]["must_compile"] == ["mm/util.c"]
+        assert plan["untrusted"] == (args in untrusted)
+        assert [name for name, _ in picked(plan)] == ALWAYS
+    assert tree.snapshot() == before
+
+
+def test_uncommitted_and_new_files_count(tree):
+    tree.write({"mm/mmap.c": "int x;\n", "mm/new.c": "int y;\n", "mm/a.orig": "z", "try.c": "z"})
+    (tree.path / "mm/util.c").unlink()
+    before = tree.snapshot()
+    plan = tree.plan()
+    assert tree.snapshot() == before
+    assert plan["series"]["subjects"][-1] == "Uncommitted changes"
+    assert plan["series"]["touched"] == ["mm/mmap.c", "mm/new.c", "mm/util.c"]
+    assert plan["series"]["must_compile"] == ["mm/mmap.c", "mm/new.c"]
+    why = {group["scenario"]: group["why"] for group in plan["plan"]}
+    assert why["mmap-churn"].startswith("it covers mm/mmap.c")
+
+
+def test_a_missing_base_has_a_cure(lab, tree):
+    mbox = tree.mbox("--base=main").replace(tree.id("main"), "1" * 40)
+    assert "is not in" in tree.refusal(lab.write("a.mbox", mbox))
+    assert 'patch 1/2, "mm: one", does not apply' in tree.refusal("a.mbox", "--base", "topic")
+    assert tree.plan("a.mbox", "--base", "main")["series"]["base_reason"] == "--base main"
+    tree.git("branch", "--unset-upstream")
+    assert "--base REF" in tree.refusal()
+    assert "nothing to check" in tree.refusal("--base", "HEAD")
+    assert tree.plan("HEAD")["series"]["subjects"] == ["mm: two"]
+
+
+def test_a_thread_that_cannot_be_used_says_why(tree, lore):
+    mbox = tree.mbox()
+    lore["part@example.org"] = mbox[: mbox.rindex("\nFrom ")].encode()
+    lore["cut@example.org"] = gzip.compress(mbox.encode())[:-20]
+    lore["bot@example.org"] = b"<!doctype html><title>Are you human?</title>"
+    assert "lacks patch 2/2" in tree.refusal("part@example.org")
+    assert "cut short" in tree.refusal("cut@example.org")
+    assert "bot filter" in tree.refusal("bot@example.org", status=4)
+    assert "404" in tree.refusal("absent@example.org")
+
+
+def test_paths_pick_architectures(tree):
+    tree.commit("arm64", {"arch/arm64/mm/fault.c": "int a;\n"})
+    assert picked(tree.plan("HEAD")) == [(name, "arm64") for name in ALWAYS]
+    assert {arch for _, arch in picked(tree.plan())} == {"arm64", os.uname().machine}
+    plan = tree.plan("--arch", "ppc64", "--scenario", "smoke", "--each")
+    assert picked(plan) == [("each-patch", "ppc64le"), ("smoke", "ppc64le")]
+    assert len(plan["plan"][0]["sides"]) == 4 and not plan["plan"][1]["suite"]
+
+
+def test_options_come_from_makefiles_and_kconfig(tree):
+    tree.commit("toys", {"drivers/toys/spin.c": "int a;\n", "drivers/toys/kite.c": "int b;\n"})
+    options = tree.plan()["plan"][0]["options"]
+    assert sorted(options) == [f"CONFIG_{name}=y" for name in ("FLOOR", "ROPE", "TOYS", "YOYO")]
+
+
+@pytest.mark.parametrize("path", ["Documentation/a.rst", "tools/a.c", "arch/riscv/mm/init.c"])
+def test_what_no_kernel_holds_is_not_a_pass(lab, tree, path):
+    tree.commit("elsewhere", {path: "text\n"})
+    report = lab.json("check", "HEAD", cwd=tree.path / "mm", status=3)
+    assert report["verdict"] == "inconclusive" and report["results"] == []
+
+
+def test_a_subject_stays_text(lab, tree):
+    tree.commit("mm: \x1b[2Jthree", {"mm/util.c": "int util = 3;\n"})
+    assert "3/3 mm: \\x1b[2Jthree" in lab("check", "--dry-run", cwd=tree.path).stdout
+
+
+def test_as_a_pre_push_hook_of_a_work_tree(lab, tree):
+    hook = f'#!/bin/sh\nexec "{lab.program}" check --dry-run --pre-push "$@"\n'
+    lab.write("linux/.git/hooks/pre-push", hook).chmod(0o755)
+    tree.git("clone", "--bare", "--single-branch", "-b", "main", ".", "../remote")
+    tree.git("remote", "add", "-f", "origin", lab.folder / "remote")
+    tree.git("worktree", "add", "../second", "-b", "second")
+    tree.path = lab.folder / "second"
+    assert "2/2 mm: two" in tree.git("push", "origin", "second")
+    assert "Series" not in tree.git("push", "origin", ":second")
+    tree.git("push", "origin", "HEAD~:main")
+    assert "1/1 mm: two" in tree.git("push", "origin", "HEAD:main")
+
+
+def test_as_a_series_check_of_b4(lab, tree, lore):
+    tree.git("reset", "--hard", "main")
+    tree.commit("docs", {"Documentation/a.rst": "text\n"})
+    mbox = tree.mbox()
+    cover = mbox[: mbox.rindex("\nFrom ")]
+
+    def result(status):
+        done = lab("check", "--b4", cwd=tree.path, stdin=cover, status=status)
+        (entry,) = json.loads(done.stdout)
+        assert (entry["tool"], entry["status"]) == ("labctl", "warn")
+        return entry["summary"]
+
+    assert "404" in result(2)
+    lore[first_id(mbox)] = gzip.compress(mbox.encode())
+    assert result(3).startswith("inconclusive: ")
