@@ -2,10 +2,6 @@
 /* From an ordinary run of the two ends to the one thing that the search looks for. */
 #include "bench.h"
 
-#include <math.h>
-
-#define SHARP 0.25 /* the most of a metric's change that its interval may reach to each side */
-
 typedef struct {
 	Bench *bench;
 	const LabEvidence *evidence;
@@ -223,19 +219,25 @@ static gboolean sharpen(Bench *bench, GError **error)
 	gint64 budget = bench_case(bench, target->label)->budget;
 
 	if (odds_from_bad_end(rough) || rough->baseline_samples->len >= budget ||
-	    rough->high - rough->low <= 2 * SHARP * fabs(rough->change))
+	    odds_place(rough, rough) == LAB_BISECT_BAD)
 		return TRUE;
 	LabBisectStep *step = search_add_step(result, LAB_BISECT_ENDS, result->bad, result->good);
 
-	if (!bench_oracle(bench).compare(bench, step, budget, error))
+	if (!bench_oracle(bench).compare(bench, step, 0, error))
 		return FALSE;
 	g_autofree char *seen = words_step(target, step);
 
-	if (!step->metric || step->metric->verdict != rough->verdict)
+	if (!step->metric || !(step->metric->low * rough->change > 0) ||
+	    !(step->metric->high * rough->change > 0))
 		return search_say(result, "the ends did not differ again in a longer run: %s",
 				  seen);
+	LabMetric *sharp = lab_metric_copy(step->metric);
+
+	/* That run had the midpoint for its threshold. */
+	sharp->threshold = rough->threshold;
+	sharp->verdict = rough->verdict;
 	lab_metric_free(target->metric);
-	target->metric = lab_metric_copy(step->metric);
+	target->metric = sharp;
 	g_free(target->description);
 	target->description = words_target(target);
 	return TRUE;

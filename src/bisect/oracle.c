@@ -325,10 +325,10 @@ static gboolean compare_commits(void *data, LabBisectStep *step, gint64 trials, 
 
 	if (trials) {
 		spec->trials = trials;
-		spec->budget = target->metric ? trials : MAX(spec->budget, CONFIRM_BUDGET * trials);
+		spec->budget = MAX(spec->budget, CONFIRM_BUDGET * trials);
 	}
 	/* With the midpoint as its threshold, a run goes on until its interval is clear of it. */
-	if (target->metric && !trials && step->purpose != LAB_BISECT_CONFIRM)
+	if (target->metric && step->purpose != LAB_BISECT_CONFIRM)
 		spec->measure->threshold = fabs(odds_midpoint(target->metric));
 	if (spec->measure && step->purpose != LAB_BISECT_CONFIRM)
 		spec->measure->callgraph = FALSE;
