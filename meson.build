@@ -31,34 +31,29 @@ foreach module : [
   'run',
   'check', 'bisect',
 ]
-  if not fs.exists('src' / module / 'meson.build')
-    continue
-  endif
   libraries = []
   subdir('src' / module)
   foreach name : uses
-    libraries += modules.get(name, [])
+    libraries += modules[name]
   endforeach
   archive = static_library(module, sources, include_directories: includes, dependencies: libraries)
   modules += {module: declare_dependency(
     link_with: archive, include_directories: includes, dependencies: libraries)}
 endforeach
 
-if fs.exists('src/agent/meson.build')
-  subdir('src/agent')
-endif
+subdir('src/agent')
 
 all_modules = []
 foreach name, module : modules
   all_modules += module
 endforeach
-cli_sources = []
-foreach name : ['main', 'common', 'show', 'solo', 'bisect', 'check', 'doctor', 'exec', 'init', 'replay', 'report', 'run', 'triage', 'validate']
-  if fs.exists('src/cli' / name + '.c')
-    cli_sources += 'src/cli' / name + '.c'
-  endif
+subdir('src/cli')
+labctl = executable('labctl', sources, dependencies: all_modules, install: true)
+# Everything but the tests.
+alias_target('programs', labctl, agents)
+foreach folder : ['images', 'kernels', 'lab', 'scenarios', 'schemas']
+  install_subdir(folder, install_dir: data_dir)
 endforeach
-executable('labctl', cli_sources, dependencies: all_modules, install: true)
 
 # Each folder lists the names of its test programs in `tests`.
 foreach module, under_test : modules

@@ -3,6 +3,7 @@ agent_sources = files(
   'main.c', 'perf.c', 'probes.c', 'sampler.c', 'system.c', 'util.c',
 )
 
+agents = []
 # The agent is built for the guests, whatever the host is, and so outside of meson's one toolchain.
 foreach arch, triplet : {
   'x86_64': 'x86_64-linux-gnu',
@@ -11,7 +12,7 @@ foreach arch, triplet : {
 }
   cross_cc = find_program(triplet + '-gcc', required: false)
   if cross_cc.found()
-    custom_target('labagent-' + arch,
+    agents += custom_target('labagent-' + arch,
       input: [agent_sources, wire_sources],
       output: 'labagent-' + arch,
       depend_files: files('agent.h', 'perf.h', '../../include/lab/wire.h'),

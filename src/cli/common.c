@@ -32,15 +32,14 @@ static gboolean take_arguments(Cli *cli, char **rest, int least, int most, GErro
 
 gboolean cli_parse(Cli *cli, const GOptionEntry *options, int least, int most, GError **error)
 {
-	g_autofree char *config = NULL, *jobs = NULL, *accel = NULL;
+	g_autofree char *jobs = NULL, *accel = NULL;
 	gboolean quiet = FALSE;
 	const GOptionEntry common[] = {
-		{ "json", 0, 0, G_OPTION_ARG_NONE, &cli->json, "Print one JSON document", NULL },
-		{ "config", 0, 0, G_OPTION_ARG_FILENAME, &config, "Take settings from FILE",
-		  "FILE" },
-		{ "jobs", 'j', 0, G_OPTION_ARG_FILENAME, &jobs, "Use at most N cores", "N" },
-		{ "accel", 0, 0, G_OPTION_ARG_FILENAME, &accel, "auto, kvm or tcg", "NAME" },
-		{ "quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Show no progress", NULL },
+		CLI_FLAG("json", 0, &cli->json, "Print one JSON document"),
+		CLI_TEXT("config", 0, &cli->config, "Take settings from FILE", "FILE"),
+		CLI_TEXT("jobs", 'j', &jobs, "Use at most N cores", "N"),
+		CLI_TEXT("accel", 0, &accel, "auto, kvm or tcg", "NAME"),
+		CLI_FLAG("quiet", 'q', &quiet, "Show no progress"),
 		G_OPTION_ENTRY_NULL,
 	};
 	g_autofree char *program = g_strconcat("labctl ", cli->name, NULL);
@@ -61,7 +60,7 @@ gboolean cli_parse(Cli *cli, const GOptionEntry *options, int least, int most, G
 		return FALSE;
 	if (!quiet)
 		cli->env->progress = lab_progress_new(stderr);
-	return apply_settings(cli->env, config, jobs, accel, error);
+	return apply_settings(cli->env, cli->config, jobs, accel, error);
 }
 
 LabStrings *cli_strings(char **values)

@@ -8,17 +8,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#pragma weak cli_bisect
-#pragma weak cli_check
-#pragma weak cli_doctor
-#pragma weak cli_exec
-#pragma weak cli_init
-#pragma weak cli_replay
-#pragma weak cli_report
-#pragma weak cli_run
-#pragma weak cli_triage
-#pragma weak cli_validate
-
 #define EXIT_INTERRUPTED 130
 #define DESCRIPTORS 16384
 
@@ -160,6 +149,7 @@ static int dispatch(char **argv)
 		status = CLI_FAILED;
 	}
 	g_clear_pointer(&env->progress, lab_progress_free);
+	g_free(cli.config);
 	return status == CLI_FAILED ? report_failure(&cli, error) : status;
 }
 

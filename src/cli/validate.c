@@ -52,20 +52,6 @@ static gboolean validate(const Cli *cli, const char *name, const LabOverrides *o
 	return !problem;
 }
 
-/* cli_parse() has read this file, but keeps its name to itself. */
-static char *settings_file(const Cli *cli)
-{
-	char *path = lab_config_find_settings();
-
-	for (char **word = cli->argv; *word && !g_str_equal(*word, "--"); word++) {
-		if (g_str_equal(*word, "--config") && word[1])
-			lab_text_set(&path, *++word);
-		else if (g_str_has_prefix(*word, "--config="))
-			lab_text_set(&path, *word + strlen("--config="));
-	}
-	return path;
-}
-
 int cli_validate(Cli *cli, GError **error)
 {
 	g_auto(GStrv) arch = NULL;
@@ -80,7 +66,7 @@ int cli_validate(Cli *cli, GError **error)
 	g_autoptr(LabStrings) arches = cli_strings(arch);
 	g_autoptr(json_object) document = json_object_new_object();
 	g_autoptr(json_object) results = json_object_new_array();
-	g_autofree char *settings = settings_file(cli);
+	g_autofree char *settings = g_strdup(cli->config) ?: lab_config_find_settings();
 	gboolean valid = TRUE;
 
 	if (!cli->args->len && (g_file_test("scenario.yaml", G_FILE_TEST_EXISTS) ||
