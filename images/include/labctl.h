@@ -111,10 +111,15 @@ static inline int lab_order_(const void *left, const void *right)
 	return (*a > *b) - (*a < *b);
 }
 
+static inline void lab_sort(double *samples, size_t count)
+{
+	qsort(samples, count, sizeof(*samples), lab_order_);
+}
+
 /* Sorts the samples, of which there must be at least one. */
 static inline double lab_median(double *samples, size_t count)
 {
-	qsort(samples, count, sizeof(*samples), lab_order_);
+	lab_sort(samples, count);
 	return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
 }
 

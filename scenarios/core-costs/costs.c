@@ -2,15 +2,11 @@
 /*
  * costs
  *
- * Times the operations that every workload is made of. Each metric is the median over batches of
- * the mean within a batch: the mean takes in work that the kernel does now and then, and the median
- * leaves out the odd batch that a timer interrupt fell into.
+ * Times the operations that every workload is made of. Each metric is the mean of the cheapest of
+ * many short batches. The others have had a timer interrupt, RCU callbacks or an allocator's refill
+ * fall into them, and where those fall differs from boot to boot.
  */
 #include <labctl.h>
-#include <sched.h>
-
-#define BATCHES 9
-#define FAULT_PAGES 64
 
 /* Each does something `count` times, and returns the nanoseconds that the part of interest took. */
 typedef int64_t Batch(long count);
@@ -26,6 +22,7 @@ static int64_t call_kernel(long count)
 
 static int64_t run_children(long count, bool exec)
 {
+	char *no_environment[] = { NULL };
 	int64_t start = lab_now();
 
 	for (long i = 0; i < count; i++) {
@@ -33,7 +30,8 @@ static int64_t run_children(long count, bool exec)
 
 		if (child == 0) {
 			if (exec)
-				execl("/proc/self/exe", "costs", "exit", (char *)NULL);
+				execle("/proc/self/exe", "costs", "exit", (char *)NULL,
+				       no_environment);
 			_exit(exec);
 		}
 		lab_reap(child);
@@ -114,10 +112,11 @@ static const struct {
 	const char *name;
 	Batch *run;
 	long count;
+	int batches;
 } operations[] = {
-	{ "syscall", call_kernel, 500 }, { "page-fault", fault_pages, FAULT_PAGES },
-	{ "mmap", map_and_unmap, 32 },	 { "pipe", ping_pong, 16 },
-	{ "fork", fork_and_exit, 4 },	 { "exec", fork_and_exec, 2 },
+	{ "syscall", call_kernel, 500, 8 }, { "page-fault", fault_pages, 32, 16 },
+	{ "mmap", map_and_unmap, 8, 32 },   { "pipe", ping_pong, 16, 8 },
+	{ "fork", fork_and_exit, 1, 48 },   { "exec", fork_and_exec, 1, 24 },
 };
 
 int main(int argc, char **argv)
@@ -126,12 +125,14 @@ int main(int argc, char **argv)
 		return 0;
 	for (size_t i = 0; i < LAB_COUNT(operations); i++) {
 		long count = operations[i].count;
-		double means[BATCHES];
+		int64_t least = INT64_MAX;
 
-		operations[i].run(count);
-		for (size_t batch = 0; batch < BATCHES; batch++)
-			means[batch] = (double)operations[i].run(count) / (double)count;
-		lab_metric(operations[i].name, lab_median(means, BATCHES), "ns");
+		for (int batch = 0; batch < operations[i].batches; batch++) {
+			int64_t elapsed = operations[i].run(count);
+
+			least = elapsed < least ? elapsed : least;
+		}
+		lab_metric(operations[i].name, (double)least / (double)count, "ns");
 	}
 	return 0;
 }

@@ -13,7 +13,7 @@ machine:
 programs: [unshare-pmds.c]
 params:
   cpus: 2
-  children: 64
+  children: 32
   gigabytes: 64 # of address space; each needs one 2 MiB page of memory
   memory: 512M
 setup: |

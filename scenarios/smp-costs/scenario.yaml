@@ -10,8 +10,9 @@ machine:
   cpus: 2
 programs: [shootdown.c]
 params:
-  rounds: 100
+  rounds: 8 # each is 32 changes and a fork
 cases:
   - name: shootdown
     run: shootdown $rounds
-    measure: {clock: wall, threshold: 40%, metrics: [round], counters: [ipi]}
+    timeout: 180s
+    measure: {clock: wall, threshold: 40%, metrics: [change], counters: [ipi]}
