@@ -169,7 +169,7 @@ def test_change_of_instrumentation_confirms_nothing(lab, history):
     """Each alternative fits one commit's last line, and changes nothing that is compiled."""
     for number in (OOPS - 1, OOPS):
         line = f"/* step {number} */"
-        hunk = f"@@ -1 +1 @@\n-{line}\n+/* seen */\n"
+        hunk = f"@@ -50 +50 @@\n-{line}\n+/* seen */\n"
         lab.write(f"{number}.patch", f"--- a/{FILE}\n+++ b/{FILE}\n{hunk}")
     instrument = f"linux-6.12, instrument: [[{OOPS}.patch, {OOPS - 1}.patch]]"
     path = lab.write("instrumented.yaml", SCENARIO.replace("linux-6.12", instrument))
