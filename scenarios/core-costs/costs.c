@@ -2,11 +2,13 @@
 /*
  * costs
  *
- * Times the operations that every workload is made of. Each metric is the mean of the cheapest of
- * many short batches. The others have had a timer interrupt, RCU callbacks or an allocator's refill
- * fall into them, and where those fall differs from boot to boot.
+ * Times the operations that every workload is made of. Each metric is the lower quartile of many
+ * short batches. Dearer ones have had a timer interrupt, RCU callbacks or an allocator's refill
+ * fall into them, the very cheapest have been lucky, and both differ from boot to boot.
  */
 #include <labctl.h>
+
+#define MOST_BATCHES 48
 
 /* Each does something `count` times, and returns the nanoseconds that the part of interest took. */
 typedef int64_t Batch(long count);
@@ -115,8 +117,8 @@ static const struct {
 	int batches;
 } operations[] = {
 	{ "syscall", call_kernel, 500, 8 }, { "page-fault", fault_pages, 32, 16 },
-	{ "mmap", map_and_unmap, 8, 32 },   { "pipe", ping_pong, 16, 8 },
-	{ "fork", fork_and_exit, 1, 48 },   { "exec", fork_and_exec, 1, 24 },
+	{ "mmap", map_and_unmap, 8, 32 },   { "pipe", ping_pong, 8, 24 },
+	{ "fork", fork_and_exit, 1, MOST_BATCHES },   { "exec", fork_and_exec, 1, 24 },
 };
 
 int main(int argc, char **argv)
@@ -125,14 +127,13 @@ int main(int argc, char **argv)
 		return 0;
 	for (size_t i = 0; i < LAB_COUNT(operations); i++) {
 		long count = operations[i].count;
-		int64_t least = INT64_MAX;
+		int batches = operations[i].batches;
+		double means[MOST_BATCHES];
 
-		for (int batch = 0; batch < operations[i].batches; batch++) {
-			int64_t elapsed = operations[i].run(count);
-
-			least = elapsed < least ? elapsed : least;
-		}
-		lab_metric(operations[i].name, (double)least / (double)count, "ns");
+		for (int batch = 0; batch < batches; batch++)
+			means[batch] = (double)operations[i].run(count) / (double)count;
+		lab_sort(means, batches);
+		lab_metric(operations[i].name, means[batches / 4], "ns");
 	}
 	return 0;
 }
