@@ -8,7 +8,8 @@
 
 gboolean check_is_gzip(GBytes *bytes)
 {
-	return g_bytes_get_size(bytes) >= 2 && !memcmp(g_bytes_get_data(bytes, NULL), "\x1f\x8b", 2);
+	return g_bytes_get_size(bytes) >= 2 &&
+	       !memcmp(g_bytes_get_data(bytes, NULL), "\x1f\x8b", 2);
 }
 
 static gboolean gunzip(GBytes *bytes, GString *text, GError **error)
@@ -45,7 +46,11 @@ static gboolean is_separator(const GRegex *separator, const char *line, gsize le
 /* Takes the message so far out of `text`. `from` is the line before it, if there was one. */
 static void flush(GPtrArray *mails, GString *text, const char *from)
 {
-	CheckMail *mail = check_mail_parse(text);
+	/* A first separator that copying has mangled must not hide the headers after it. */
+	g_autofree char *mangled =
+		from ? NULL : check_match("\\A((?![\\w-]+:).*From.*\\n)[\\w-]+: ", text->str);
+	CheckMail *mail =
+		check_mail_parse(g_string_erase(text, 0, mangled ? (gssize)strlen(mangled) : 0));
 
 	mail->commit = from ? check_match("\\AFrom ([[:xdigit:]]{40}) ", from) : NULL;
 	if (mail->title || mail->diff || from)

@@ -212,6 +212,15 @@ static void test_mboxrd(void)
 	assert_diff(text, "a From b");
 }
 
+static void test_mangled_separator(void)
+{
+	static const char text[] = "From\xc2\xa0x Mon Sep 17 00:00:00 2001\nSubject: [PATCH] s\n\n";
+	g_autoptr(GPtrArray) mails = parse(text, strlen(text), NULL);
+
+	g_assert_cmpuint(mails->len, ==, 1);
+	g_assert_cmpstr(((CheckMail *)mails->pdata[0])->title, ==, "s");
+}
+
 static void test_limit(void)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -290,6 +299,7 @@ int main(int argc, char **argv)
 	}
 	g_test_add_func("/mail/encodings", test_encodings);
 	g_test_add_func("/mail/mboxrd", test_mboxrd);
+	g_test_add_func("/mail/mangled-separator", test_mangled_separator);
 	g_test_add_func("/mail/limit", test_limit);
 	g_test_add_func("/mail/links", test_links);
 	g_test_add_func("/mail/mutations", test_mutations);
