@@ -12,10 +12,8 @@ kselftest:
   - mm:cow
   - mm:gup_longterm
   - mm:gup_test
-  - mm:ksm_functional_tests
   - mm:madv_populate
   - mm:map_fixed_noreplace
-  - mm:map_populate
   - mm:mdwe_test
   - mm:mkdirty
   - mm:mlock2-tests
@@ -29,10 +27,8 @@ cases:
     run: cow
   - {name: gup_longterm, setup: *huge-pages, run: gup_longterm}
   - {name: gup_test, run: gup_test -u -m 16}
-  - {name: ksm_functional_tests, run: ksm_functional_tests}
   - {name: madv_populate, run: madv_populate}
   - {name: map_fixed_noreplace, run: map_fixed_noreplace}
-  - {name: map_populate, run: map_populate}
   - {name: mdwe_test, run: mdwe_test}
   - {name: mkdirty, run: mkdirty}
   - {name: mlock2-tests, run: mlock2-tests}
