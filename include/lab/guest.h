@@ -10,7 +10,7 @@
 typedef struct {
 	const LabCase *spec;
 	gboolean instructions; /* the guest runs on the instruction clock */
-	gboolean input;        /* the command's standard input comes from the host */
+	gboolean input;	       /* the command's standard input comes from the host */
 	gboolean terminal;     /* and is a terminal, of this size: */
 	int rows;
 	int columns;
@@ -23,13 +23,13 @@ void lab_guest_put_resize(GByteArray *out, int rows, int columns);
 
 typedef enum {
 	LAB_GUEST_HELLO,  /* trial->guest is filled in, and the agent waits for its job */
-	LAB_GUEST_STEP,   /* a phase has begun, or a run of the case has ended */
+	LAB_GUEST_STEP,	  /* a phase has begun, or a run of the case has ended */
 	LAB_GUEST_SETUP,  /* bytes that set-up printed */
 	LAB_GUEST_STDOUT, /* bytes */
 	LAB_GUEST_STDERR, /* bytes */
 	LAB_GUEST_STACKS, /* bytes */
-	LAB_GUEST_FILE,   /* a collected file begins: a relative path, a C string, without ".." */
-	LAB_GUEST_DATA,   /* bytes of that file */
+	LAB_GUEST_FILE,	  /* a collected file begins: a relative path, a C string, without ".." */
+	LAB_GUEST_DATA,	  /* bytes of that file */
 } LabGuestEvent;
 
 typedef void (*LabGuestHandler)(LabGuestEvent event, const char *data, gsize length, void *user);
@@ -39,7 +39,8 @@ typedef struct LabSession LabSession;
 /* `spec` and `trial` must outlive it. */
 LabSession *lab_session_new(const LabCase *spec, LabTrial *trial, LabGuestHandler handler,
 			    void *user);
-/* Any bytes, split anywhere. Fails if the agent gave up or broke the protocol; then stop feeding. */
+/* Any bytes, split anywhere. Fails if the agent gave up or broke the protocol; then stop feeding.
+ */
 gboolean lab_session_feed(LabSession *session, const void *data, gsize length, GError **error);
 void lab_session_free(LabSession *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabSession, lab_session_free)

@@ -11,7 +11,8 @@
  *   /lab/modules        NNN-name.ko, which the agent loads in that order
  *   /                   the scenario's packages
  *
- * /usr is merged. The guest's PATH is /lab/bin, each /lab/kselftest/NAME, the usual folders, then /lab/busybox.
+ * /usr is merged. The guest's PATH is /lab/bin, each /lab/kselftest/NAME, the usual folders, then
+ * /lab/busybox.
  */
 #pragma once
 

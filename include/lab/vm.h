@@ -7,9 +7,9 @@
 /* What a backend offers for one architecture. */
 typedef struct {
 	char *version;
-	char *identity;      /* changes whenever the emulator or the host's boot does */
+	char *identity;	     /* changes whenever the emulator or the host's boot does */
 	LabStrings *devices; /* models */
-	gint64 tsc_khz;      /* the rate of the time stamp counter that guests see; 0 if unknown */
+	gint64 tsc_khz;	     /* the rate of the time stamp counter that guests see; 0 if unknown */
 	char *kvm_problem;   /* why KVM is not worth a test boot, or NULL */
 } LabEmulator;
 LAB_RECORD(LabEmulator, lab_emulator)

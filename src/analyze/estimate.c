@@ -144,7 +144,8 @@ static void estimate_at(const LabMetricRule *rule, const Scale *scale, double al
 
 	c.reach = lab_student(alpha, centre->freedom) * error;
 
-	double found = MAX(c.reach, c.worse) + lab_student(2 * DETECTABLE_MISS, centre->freedom) * error;
+	double found =
+		MAX(c.reach, c.worse) + lab_student(2 * DETECTABLE_MISS, centre->freedom) * error;
 
 	estimate->verdict = decide(&c, rule->left == 0);
 	estimate->clear = c.cost - c.reach > c.worse || c.cost + c.reach < c.better;

@@ -118,7 +118,8 @@ LabNovelty lab_judge_novelty(const LabJudge *judge)
 		if (finding && round->counts)
 			lab_values_count(rounds_by_signature, signature(finding));
 	}
-	/* A bug of both sides that strikes somewhere else each time is not new; only a repeat is. */
+	/* A bug of both sides that strikes somewhere else each time is not new; only a repeat is.
+	 */
 	LAB_EACH (const LabValue, rounds, rounds_by_signature)
 		novelty.rounds = baseline_faults ? MAX(novelty.rounds, (gint64)rounds->value) :
 						   novelty.rounds + (gint64)rounds->value;

@@ -58,7 +58,8 @@ static Level *level_at(LabKtap *ktap, gsize margin, gboolean excused)
 		ktap->overflow = TRUE;
 		return NULL;
 	}
-	ktap->levels[ktap->depth] = (Level){ .margin = margin, .plan = -1, .start = first, .first = first };
+	ktap->levels[ktap->depth] =
+		(Level){ .margin = margin, .plan = -1, .start = first, .first = first };
 	return &ktap->levels[ktap->depth++];
 }
 

@@ -66,10 +66,10 @@ static gboolean settle_signals(LabObservation *seen, const LabExpect *expect, GP
 	}
 	if (stray && kind == expect->outcome)
 		return lab_settle(seen, kind, "%s, where %s should get %s", text,
-			      expect->process ?: "it", expect->code ?: "it");
+				  expect->process ?: "it", expect->code ?: "it");
 	if (!stray && vague)
 		return lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE,
-			      "%s, but its process or si_code is not known", text);
+				  "%s, but its process or si_code is not known", text);
 	seen->good = !stray;
 	return lab_settle(seen, kind, "%s", text);
 }

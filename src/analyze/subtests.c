@@ -25,8 +25,8 @@ static gboolean broke_off(const LabRound *round)
 	       round->side[LAB_BASELINE]->subtests->len < round->side[LAB_PATCHED]->subtests->len;
 }
 
-static void count_trial(LabJudge *judge, GPtrArray *all, GHashTable *by_name,
-			const LabRound *round, int side)
+static void count_trial(LabJudge *judge, GPtrArray *all, GHashTable *by_name, const LabRound *round,
+			int side)
 {
 	LAB_EACH (const LabSubtest, result, round->side[side]->subtests) {
 		Subtest *subtest = g_hash_table_lookup(by_name, result->name);
@@ -41,7 +41,8 @@ static void count_trial(LabJudge *judge, GPtrArray *all, GHashTable *by_name,
 		}
 		lab_values_count(statuses(subtest, side), lab_subtest_status_names[result->status]);
 		subtest->listed[side]++;
-		subtest->ran[side] += result->status == LAB_SUBTEST_OK || lab_subtest_failed(result->status);
+		subtest->ran[side] +=
+			result->status == LAB_SUBTEST_OK || lab_subtest_failed(result->status);
 		subtest->bad[side] += lab_subtest_failed(result->status);
 		subtest->reached += side == LAB_BASELINE && broke_off(round);
 	}
@@ -83,7 +84,8 @@ static LabVerdict rule_new(const LabJudge *judge, Subtest *subtest)
 	gint64 n = judge->counted;
 
 	if (!subtest->ran[LAB_PATCHED])
-		return lab_values_get(subtest->shown->patched, "xfail") > 0 ? LAB_VERDICT_PASS : LAB_VERDICT_SKIPPED;
+		return lab_values_get(subtest->shown->patched, "xfail") > 0 ? LAB_VERDICT_PASS :
+									      LAB_VERDICT_SKIPPED;
 	if (subtest->ran[LAB_PATCHED] < n || subtest->reached < n)
 		return LAB_VERDICT_INCONCLUSIVE;
 
@@ -131,8 +133,9 @@ static void blame(LabJudge *judge, const Subtest *subtest, gint64 alike)
 	const gint64 *counts = failed ? subtest->bad : subtest->ran;
 
 	lab_judge_say(judge, subtest->shown->verdict,
-		      "subtest \"%s\"%s %s in " OF " trials on the baseline against " OF " when patched",
-subtest->shown->name, others ?: "", failed ? "failed" : "ran",
+		      "subtest \"%s\"%s %s in " OF " trials on the baseline against " OF
+		      " when patched",
+		      subtest->shown->name, others ?: "", failed ? "failed" : "ran",
 		      counts[LAB_BASELINE], judge->counted, counts[LAB_PATCHED], judge->counted);
 }
 

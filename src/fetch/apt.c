@@ -156,7 +156,8 @@ static gboolean take_uris(const Apt *apt, const char *text, GError **error)
 		g_auto(GStrv) parts = g_strsplit(whole ? words[1] : "", "_", -1);
 
 		if (g_strv_length(parts) != 3)
-			return lab_fail(error, LAB_ERROR_FAILED, "apt gave no SHA-256 in: %s", *line);
+			return lab_fail(error, LAB_ERROR_FAILED, "apt gave no SHA-256 in: %s",
+					*line);
 		LabPackage *package = lab_package_new();
 
 		package->name = g_strdup(parts[0]);
@@ -172,8 +173,8 @@ static gboolean locate(const Apt *apt, const LabStrings *names, GError **error)
 {
 	g_autoptr(LabStrings) words = lab_strings_new();
 
-	lab_strings_add(words, "--yes", "--print-uris", apt->query->depends ? "install" : "download",
-			NULL);
+	lab_strings_add(words, "--yes", "--print-uris",
+			apt->query->depends ? "install" : "download", NULL);
 	lab_strings_extend(words, names);
 	g_autoptr(LabCommandResult) result = run(apt, "apt-get", lab_strings_argv(words), error);
 
@@ -287,7 +288,8 @@ LabAnswer *lab_apt_ask(const LabEnv *env, const LabMirror *mirror, const LabQuer
 
 	if (!lab_dir_make(dir, error))
 		return NULL;
-	g_auto(LabFd) lock = lab_lock(env, lock_path, "another labctl to read Debian's index", error);
+	g_auto(LabFd) lock =
+		lab_lock(env, lock_path, "another labctl to read Debian's index", error);
 
 	if (lock < 0 || ((refresh || !is_fresh(&apt)) && !update(&apt, sources, error)))
 		return NULL;

@@ -114,7 +114,8 @@ static la_ssize_t read_member(Reader *inner, void *outer, const void **data)
 static gboolean open_plain(LabTar *tar, LabFileType type, GError **error)
 {
 	if (type == LAB_FILE_TARBALL)
-		return first_name(tar->plain, tar->path) || unreadable(tar->plain, tar->path, error);
+		return first_name(tar->plain, tar->path) ||
+		       unreadable(tar->plain, tar->path, error);
 	tar->deb = reader_new(archive_read_support_format_ar);
 	const char *name = first_name(tar->deb, tar->path);
 

@@ -109,8 +109,8 @@ static gboolean begin_body(LabRequest *request, GError **error)
 		const char *tag = lab_http_header(request, "ETag");
 		gboolean strong = tag && *tag == '"';
 
-		return start_over(transfer, strong ? tag : lab_http_header(request, "Last-Modified"),
-				  error);
+		return start_over(transfer,
+				  strong ? tag : lab_http_header(request, "Last-Modified"), error);
 	}
 	g_autofree char *wanted = g_strdup_printf("bytes %" G_GINT64_FORMAT "-", transfer->offset);
 	g_autofree char *url = lab_url_shown(request->url);
@@ -136,7 +136,8 @@ static gboolean take(LabRequest *request, const char *data, gsize length, GError
 		g_autofree char *url = lab_url_shown(request->url);
 
 		return start_over(transfer, NULL, error) &&
-		       lab_fail(error, LAB_ERROR_INPUT, "%s is larger than the limit of 16 GiB", url);
+		       lab_fail(error, LAB_ERROR_INPUT, "%s is larger than the limit of 16 GiB",
+				url);
 	}
 	g_autofree char *so_far = lab_format_size(done);
 	g_autofree char *total = coming < 0 ? NULL : lab_format_size(transfer->offset + coming);
@@ -156,7 +157,8 @@ static gboolean receive(const LabEnv *env, Transfer *transfer, GError **error)
 			       .data = transfer };
 
 	if (transfer->fd < 0)
-		transfer->fd = open(transfer->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+		transfer->fd =
+			open(transfer->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
 	if (transfer->fd < 0)
 		return lab_fail_errno(error, "cannot write %s", transfer->path);
 	gboolean done = lab_http_perform(env, &request, &cause);
@@ -164,7 +166,8 @@ static gboolean receive(const LabEnv *env, Transfer *transfer, GError **error)
 	/* What was left from before is as long as the file, or longer. */
 	if (!done && request.status == 416 && transfer->offset) {
 		g_clear_error(&cause);
-		done = start_over(transfer, NULL, &cause) && lab_http_perform(env, &request, &cause);
+		done = start_over(transfer, NULL, &cause) &&
+		       lab_http_perform(env, &request, &cause);
 	}
 	transfer->status = request.status;
 	if (!done)
@@ -201,8 +204,9 @@ char *lab_download_find(const LabEnv *env, const char *sha256)
 static char *receive_checked(const LabEnv *env, Transfer *transfer, GError **error)
 {
 	for (gboolean last = FALSE;; last = TRUE) {
-		g_autofree char *sum =
-			receive(env, transfer, error) ? lab_file_sha256(transfer->path, error) : NULL;
+		g_autofree char *sum = receive(env, transfer, error) ?
+					       lab_file_sha256(transfer->path, error) :
+					       NULL;
 		g_autofree char *url = lab_url_shown(transfer->url);
 		gboolean resumed = transfer->offset > 0;
 
@@ -264,7 +268,8 @@ static char *download_current(const LabEnv *env, Transfer *transfer, GError **er
 			g_propagate_error(error, g_steal_pointer(&cause));
 			return NULL;
 		}
-		lab_note(env, "Using the cached copy, which may be out of date: %s", cause->message);
+		lab_note(env, "Using the cached copy, which may be out of date: %s",
+			 cause->message);
 		return g_steal_pointer(&copy);
 	}
 	if (copy && transfer->status == 304)

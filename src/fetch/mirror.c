@@ -66,7 +66,8 @@ static gboolean read_sources(const LabEnv *env, LabMirror *mirror, gboolean cert
 	LabCommand command = {
 		.argv = LAB_ARGV("apt-get", "indextargets", "-o", "Dir::Cache::pkgcache=", "-o",
 				 "Dir::Cache::srcpkgcache=", "--format", "$(REPO_URI) $(RELEASE)",
-				 "Component: main", certain ? "Origin: Debian" : "--no-release-info"),
+				 "Component: main",
+				 certain ? "Origin: Debian" : "--no-release-info"),
 	};
 	g_autofree char *sources = lab_command_output(env, &command, error);
 
@@ -108,9 +109,10 @@ LabMirror *lab_mirror_find(const LabEnv *env, GError **error)
 	g_autofree char *apt = g_find_program_in_path("apt-get");
 
 	if (!apt) {
-		lab_fail(error, LAB_ERROR_NOT_FOUND,
-			 "Debian's packages are found with apt, which this host lacks: install "
-			 "apt and debian-archive-keyring, and set LABCTL_DEBIAN_MIRROR to a mirror");
+		lab_fail(
+			error, LAB_ERROR_NOT_FOUND,
+			"Debian's packages are found with apt, which this host lacks: install "
+			"apt and debian-archive-keyring, and set LABCTL_DEBIAN_MIRROR to a mirror");
 		return NULL;
 	}
 	if (env->debian_mirror) {
@@ -143,9 +145,9 @@ const char *lab_mirror_proxy(const LabMirror *mirror, const char *url)
 	g_uri_split(url, G_URI_FLAGS_NONE, NULL, NULL, &host, NULL, NULL, NULL, NULL, NULL);
 	/* The host's own setting comes before the general one, and https falls back on http. */
 	for (int i = 0; i < 4; i++) {
-		g_autofree char *name = g_strdup_printf("acquire::%s::proxy%s%s",
-							i % 2 ? "http" : scheme, i < 2 ? "::" : "",
-							i < 2 && host ? host : "");
+		g_autofree char *name =
+			g_strdup_printf("acquire::%s::proxy%s%s", i % 2 ? "http" : scheme,
+					i < 2 ? "::" : "", i < 2 && host ? host : "");
 		const char *proxy = lab_pairs_get(mirror->proxies, name);
 
 		if (proxy)

@@ -53,8 +53,9 @@ static void add_proofs(LabFields *fields, const LabCase *spec)
 		const LabProof *proof = spec->evidence->pdata[i];
 
 		if (proof->kind != LAB_PROOF_MESSAGE)
-			lab_fields_add(fields, "proof=%u %s %s%s%s", i, lab_proof_kind_names[proof->kind],
-				       proof->target, proof->filter ? " " : "", proof->filter ?: "");
+			lab_fields_add(fields, "proof=%u %s %s%s%s", i,
+				       lab_proof_kind_names[proof->kind], proof->target,
+				       proof->filter ? " " : "", proof->filter ?: "");
 	}
 }
 

@@ -21,7 +21,8 @@ struct LabSession {
 	gint64 output;
 };
 
-LabSession *lab_session_new(const LabCase *spec, LabTrial *trial, LabGuestHandler handler, void *user)
+LabSession *lab_session_new(const LabCase *spec, LabTrial *trial, LabGuestHandler handler,
+			    void *user)
 {
 	LabSession *session = g_new0(LabSession, 1);
 
@@ -64,7 +65,8 @@ static void take_fields(const LabFields *fields, const char *prefix, GPtrArray *
 
 		if (!value || value - field > NAME_LIMIT || !g_str_has_prefix(field, prefix))
 			continue;
-		g_autofree char *name = bounded_text(field + strlen(prefix), (gsize)(value - field) - strlen(prefix));
+		g_autofree char *name = bounded_text(field + strlen(prefix),
+						     (gsize)(value - field) - strlen(prefix));
 		g_autofree char *text = bounded_text(value + 1, strlen(value + 1));
 
 		if (pairs)
@@ -76,7 +78,8 @@ static void take_fields(const LabFields *fields, const char *prefix, GPtrArray *
 
 static gboolean is_alike(const LabSignal *a, const LabSignal *b)
 {
-	return a->number == b->number && a->code == b->code && g_strcmp0(a->process, b->process) == 0;
+	return a->number == b->number && a->code == b->code &&
+	       g_strcmp0(a->process, b->process) == 0;
 }
 
 /* A flood of one signal must not crowd out another, which might change the outcome. */
@@ -96,8 +99,8 @@ static gboolean take_signal(LabTrial *trial, const LabFields *fields, GError **e
 	if (alike >= SIGNALS_ALIKE)
 		return TRUE;
 	if (trial->signals->len >= SIGNAL_LIMIT)
-		return lab_fail(error, LAB_ERROR_FAILED, "more than %d different processes died of signals",
-				SIGNAL_LIMIT);
+		return lab_fail(error, LAB_ERROR_FAILED,
+				"more than %d different processes died of signals", SIGNAL_LIMIT);
 	g_ptr_array_add(trial->signals, g_steal_pointer(&signal));
 	return TRUE;
 }
@@ -192,7 +195,7 @@ static gboolean take_frame(LabSession *session, LabFrameType type, const LabFiel
 {
 	static const LabGuestEvent streams[] = {
 		[LAB_FRAME_SETUP_OUTPUT] = LAB_GUEST_SETUP, [LAB_FRAME_STDOUT] = LAB_GUEST_STDOUT,
-		[LAB_FRAME_STDERR] = LAB_GUEST_STDERR, [LAB_FRAME_STACKS] = LAB_GUEST_STACKS,
+		[LAB_FRAME_STDERR] = LAB_GUEST_STDERR,	    [LAB_FRAME_STACKS] = LAB_GUEST_STACKS,
 		[LAB_FRAME_FILE_DATA] = LAB_GUEST_DATA,
 	};
 	LabTrial *trial = session->trial;
@@ -205,7 +208,8 @@ static gboolean take_frame(LabSession *session, LabFrameType type, const LabFiel
 	}
 	case LAB_FRAME_REMARK:
 		if (trial->remarks->len < REMARK_LIMIT)
-			g_ptr_array_add(trial->remarks, bounded_text(payload->data, payload->length));
+			g_ptr_array_add(trial->remarks,
+					bounded_text(payload->data, payload->length));
 		return TRUE;
 	case LAB_FRAME_HELLO:
 		session->greeted = TRUE;
@@ -240,9 +244,11 @@ gboolean lab_session_feed(LabSession *session, const void *data, gsize length, G
 		LabFrameType type;
 		guint32 size;
 
-		if (!lab_wire_parse_header(input->data + used, &type, &size) || !is_due(session, type))
+		if (!lab_wire_parse_header(input->data + used, &type, &size) ||
+		    !is_due(session, type))
 			return lab_fail(error, LAB_ERROR_FAILED,
-					"the agent's channel carried something that the agent does not send");
+					"the agent's channel carried something that the agent does "
+					"not send");
 		if (input->len - used - LAB_WIRE_HEADER < size)
 			break;
 		LabFields payload = { (char *)input->data + used + LAB_WIRE_HEADER, size };

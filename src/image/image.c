@@ -43,19 +43,28 @@ static const char *const in_bin[] = { "cat", "echo", "env", "false", "ls", "slee
 
 /* The keywords and built-in commands of the guest's shell that are not applets as well. */
 static const char *const shell_words[] = {
-	"alias",  "bg",	   "break",   "case",	 "cd",	    "chdir",  "command",  "continue",
-	"do",	  "done",  "elif",    "else",	 "esac",    "eval",   "exec",	  "exit",
-	"export", "fg",	   "fi",      "for",	 "function", "getopts", "hash",	  "help",
-	"history", "if",   "in",      "jobs",	 "let",	    "local",  "read",	  "readonly",
-	"return", "set",   "shift",   "source",	 "then",    "times",  "trap",	  "type",
-	"ulimit", "umask", "unalias", "unset",	 "until",   "wait",   "while",	  NULL,
+	"alias",   "bg",    "break",   "case",	 "cd",	     "chdir",	"command", "continue",
+	"do",	   "done",  "elif",    "else",	 "esac",     "eval",	"exec",	   "exit",
+	"export",  "fg",    "fi",      "for",	 "function", "getopts", "hash",	   "help",
+	"history", "if",    "in",      "jobs",	 "let",	     "local",	"read",	   "readonly",
+	"return",  "set",   "shift",   "source", "then",     "times",	"trap",	   "type",
+	"ulimit",  "umask", "unalias", "unset",	 "until",    "wait",	"while",   NULL,
 };
 
 /* Of packages, what only a compiler or a reader needs. */
 static const char *const left_out[] = {
-	"usr/include",	  "usr/lib/*/gconv",   "usr/lib/*/pkgconfig", "usr/lib/*.a",
-	"usr/lib/locale", "usr/share/doc",     "usr/share/doc-base",  "usr/share/info",
-	"usr/share/lintian", "usr/share/locale", "usr/share/man",     "usr/share/common-licenses",
+	"usr/include",
+	"usr/lib/*/gconv",
+	"usr/lib/*/pkgconfig",
+	"usr/lib/*.a",
+	"usr/lib/locale",
+	"usr/share/doc",
+	"usr/share/doc-base",
+	"usr/share/info",
+	"usr/share/lintian",
+	"usr/share/locale",
+	"usr/share/man",
+	"usr/share/common-licenses",
 	NULL,
 };
 
@@ -100,7 +109,8 @@ static gboolean add_agent(const LabEnv *env, const LabArch *arch, LabTree *tree,
 	if (!g_file_test(path, G_FILE_TEST_EXISTS))
 		return lab_fail(error, LAB_ERROR_FAILED,
 				"labctl was built without its agent for %s (%s): install %s, and "
-				"build it again", arch->name, path, packages);
+				"build it again",
+				arch->name, path, packages);
 	return lab_tree_add(tree, "init", path, &following, error);
 }
 
@@ -128,7 +138,8 @@ static gboolean check_name(LabTree *tree, const char *name, GError **error)
 	g_autofree char *applet = g_build_filename("lab/busybox", name, NULL);
 
 	if (!*name || strchr(name, '/') || !name[strspn(name, ".")])
-		return lab_fail(error, LAB_ERROR_INPUT, "'%s' cannot be the name of a program", name);
+		return lab_fail(error, LAB_ERROR_INPUT, "'%s' cannot be the name of a program",
+				name);
 	if (g_tree_lookup(tree, path))
 		return lab_fail(error, LAB_ERROR_INPUT, "two programs are named %s: rename one",
 				name);
@@ -137,7 +148,8 @@ static gboolean check_name(LabTree *tree, const char *name, GError **error)
 	    g_str_equal(name, "busybox"))
 		return lab_fail(error, LAB_ERROR_INPUT,
 				"the guest's shell would run its own `%s` in place of the program: "
-				"give the program another name, such as %s-test", name, name);
+				"give the program another name, such as %s-test",
+				name, name);
 	return TRUE;
 }
 
@@ -166,15 +178,17 @@ static gboolean add_file(LabTree *tree, const char *source, GError **error)
 
 	if (g_tree_lookup(tree, path))
 		return lab_fail(error, LAB_ERROR_INPUT,
-				"two of `files` are named %s: rename one, or list its folder", name);
+				"two of `files` are named %s: rename one, or list its folder",
+				name);
 	return lab_tree_add(tree, path, source, &following, error);
 }
 
 static gboolean check_size(const LabScenario *scenario, LabTree *tree, GError **error)
 {
 	if (lab_tree_size(tree, 1) > SIZE_LIMIT)
-		return lab_fail(error, LAB_ERROR_INPUT,
-				"the programs, files and packages of a guest may take 1 GiB at most");
+		return lab_fail(
+			error, LAB_ERROR_INPUT,
+			"the programs, files and packages of a guest may take 1 GiB at most");
 	LAB_EACH (const LabCase, spec, scenario->cases) {
 		gint64 page_size =
 			spec->machine->page_size ?: lab_arch_find(scenario->arch)->page_sizes->size;
@@ -242,7 +256,8 @@ static char *packed(Packing *packing, GError **error)
 		lab_fail_errno(error, "cannot read %s", packing->base);
 		return NULL;
 	}
-	if ((packing->base && !lab_key_add_file(packing->env, key, packing->base, &status, error)) ||
+	if ((packing->base &&
+	     !lab_key_add_file(packing->env, key, packing->base, &status, error)) ||
 	    !lab_tree_key(packing->env, packing->tree, key, error))
 		return NULL;
 	g_autofree char *name = lab_key_text(key);

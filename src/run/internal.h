@@ -77,6 +77,6 @@ gboolean lab_trial_symbolize(const LabTrialSetup *setup, LabTrial *trial, const 
 
 /* ---- schedule.c ---- */
 
-/* Runs trials until every case of every rig has its verdict. */
+/* Runs trials until every case of every rig has its verdict, or as `probe` says if there is one. */
 gboolean lab_schedule(const LabEnv *env, LabEvidence *evidence, const GPtrArray *rigs,
-		      GError **error);
+		      const LabRunProbe *probe, GError **error);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "probe.h"
+#include "internal.h"
 
 #include <unistd.h>
 
@@ -75,7 +75,7 @@ static json_object *conclude(const LabEnv *env, LabEvidence *evidence, const GPt
 {
 	g_autoptr(GError) cause = NULL;
 	gboolean ran = record_rigs(evidence, rigs, &cause) &&
-		       lab_schedule_probe(env, evidence, rigs, probe, &cause) &&
+		       lab_schedule(env, evidence, rigs, probe, &cause) &&
 		       lab_evidence_finish(evidence, &cause);
 
 	if (!ran && !g_error_matches(cause, LAB_ERROR, LAB_ERROR_CANCELLED))

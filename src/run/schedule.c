@@ -3,7 +3,7 @@
  * Which trials to run, and when. Each case goes in batches: the judge says how many more rounds it
  * wants, the pool runs them, and the judge looks again. Only this thread touches a Contest.
  */
-#include "probe.h"
+#include "internal.h"
 
 #define CALLGRAPH_ROUNDS 2
 
@@ -248,8 +248,8 @@ static void take_finished(Schedule *schedule)
 	advance_or_close(schedule, contest);
 }
 
-gboolean lab_schedule_probe(const LabEnv *env, LabEvidence *evidence, const GPtrArray *rigs,
-			    const LabRunProbe *probe, GError **error)
+gboolean lab_schedule(const LabEnv *env, LabEvidence *evidence, const GPtrArray *rigs,
+		      const LabRunProbe *probe, GError **error)
 {
 	g_autoptr(GAsyncQueue) finished = g_async_queue_new();
 	g_autoptr(LabStep) step = lab_step_begin(env, "Running trials");
@@ -275,10 +275,4 @@ gboolean lab_schedule_probe(const LabEnv *env, LabEvidence *evidence, const GPtr
 		return TRUE;
 	g_propagate_error(error, schedule.error);
 	return FALSE;
-}
-
-gboolean lab_schedule(const LabEnv *env, LabEvidence *evidence, const GPtrArray *rigs,
-		      GError **error)
-{
-	return lab_schedule_probe(env, evidence, rigs, NULL, error);
 }

@@ -91,7 +91,8 @@ static char *kvm_problem(const LabArch *arch)
 static char *identify(const char *program)
 {
 	g_autoptr(LabKey) key = lab_key_new("emulator 1");
-	g_autofree char *boot = lab_file_read("/proc/sys/kernel/random/boot_id", LAB_KIB, NULL, NULL);
+	g_autofree char *boot =
+		lab_file_read("/proc/sys/kernel/random/boot_id", LAB_KIB, NULL, NULL);
 	struct stat status = { 0 };
 
 	stat(program, &status);
@@ -108,12 +109,13 @@ LabEmulator *lab_qemu_probe(const LabEnv *env, const LabArch *arch, GError **err
 	g_autofree char *program = g_find_program_in_path(arch->qemu);
 
 	if (!program) {
-		lab_fail(error, LAB_ERROR_FAILED, "%s is not installed; Debian has it in %s", arch->qemu,
-			 arch->qemu_package);
+		lab_fail(error, LAB_ERROR_FAILED, "%s is not installed; Debian has it in %s",
+			 arch->qemu, arch->qemu_package);
 		return NULL;
 	}
 	g_autofree char *identity = identify(program);
-	g_autofree char *dir = lab_cache_get(env, "emulators", identity, ask, &(Probe){ env, program }, error);
+	g_autofree char *dir =
+		lab_cache_get(env, "emulators", identity, ask, &(Probe){ env, program }, error);
 
 	if (!dir)
 		return NULL;

@@ -113,7 +113,8 @@ static gboolean pin_cpus(Qemu *qemu, GError **error)
 		while (!CPU_ISSET(core, &allowed));
 		CPU_ZERO(&one);
 		CPU_SET(core, &one);
-		if (sched_setaffinity((pid_t)lab_json_get_int(cpu, "thread-id"), sizeof(one), &one) < 0)
+		if (sched_setaffinity((pid_t)lab_json_get_int(cpu, "thread-id"), sizeof(one),
+				      &one) < 0)
 			return lab_fail_errno(error, "cannot pin a vCPU to core %d", core);
 	}
 	return TRUE;
@@ -146,7 +147,8 @@ static LabVm *start(const LabEnv *env, const LabVmSpec *spec, GError **error)
 
 static gboolean responds(LabVm *vm, GError **error)
 {
-	g_autoptr(json_object) state = lab_qmp_call(&((Qemu *)vm)->qmp, "query-status", NULL, error);
+	g_autoptr(json_object) state =
+		lab_qmp_call(&((Qemu *)vm)->qmp, "query-status", NULL, error);
 
 	if (!state)
 		return FALSE;
@@ -191,8 +193,9 @@ static char *registers(LabVm *vm, GArray *counters)
 {
 	Qemu *qemu = (Qemu *)vm;
 	const char *label = qemu->platform->counter_label;
-	g_autoptr(json_object) answer = lab_qmp_call(&qemu->qmp, "human-monitor-command",
-		argument("command-line", "info registers -a"), NULL);
+	g_autoptr(json_object) answer =
+		lab_qmp_call(&qemu->qmp, "human-monitor-command",
+			     argument("command-line", "info registers -a"), NULL);
 	const char *text = json_object_get_string(answer);
 
 	for (const char *at = text; at && (at = strstr(at, label));) {

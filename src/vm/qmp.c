@@ -43,7 +43,8 @@ static json_object *read_message(Qmp *qmp, double deadline, GError **error)
 	if (!message)
 		lab_fail(error, LAB_ERROR_FAILED, "QEMU's monitor sent something that is not JSON");
 	if (g_strcmp0(lab_json_get_text(message, "event"), "SHUTDOWN") == 0 && !qmp->shutdown)
-		qmp->shutdown = g_strdup(lab_json_get_text(lab_json_get(message, "data"), "reason"));
+		qmp->shutdown =
+			g_strdup(lab_json_get_text(lab_json_get(message, "data"), "reason"));
 	return message;
 }
 
@@ -70,7 +71,8 @@ json_object *lab_qmp_call(Qmp *qmp, const char *command, json_object *arguments,
 		if (lab_json_get(message, "return"))
 			return json_object_get(lab_json_get(message, "return"));
 		lab_fail(error, LAB_ERROR_FAILED, "QEMU refused %s: %s", command,
-			 lab_json_get_text(lab_json_get(message, "error"), "desc") ?: "no reason given");
+			 lab_json_get_text(lab_json_get(message, "error"), "desc") ?:
+				 "no reason given");
 		return NULL;
 	}
 }

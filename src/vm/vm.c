@@ -28,10 +28,11 @@ gboolean lab_vm_check(const LabEmulator *emulator, const LabArch *arch, const La
 {
 	LAB_EACH (const LabDevice, device, machine->devices)
 		if (!lab_strings_contain(emulator->devices, device->model))
-			return lab_fail(error, LAB_ERROR_INPUT,
-					"the fixture \"%s\" needs the device %s, which this %s (%s) lacks; "
-					"install QEMU's modules, or use another fixture",
-					device->type, device->model, arch->qemu, emulator->version);
+			return lab_fail(
+				error, LAB_ERROR_INPUT,
+				"the fixture \"%s\" needs the device %s, which this %s (%s) lacks; "
+				"install QEMU's modules, or use another fixture",
+				device->type, device->model, arch->qemu, emulator->version);
 	return TRUE;
 }
 

@@ -13,7 +13,8 @@ KERNEL = ("-k", "linux-6.12")
 def test_streams_arguments_and_status_pass_through(lab):
     text = "line\n" * 100_000
     script = 'cat; echo "$1" >&2; exit 7'
-    done = lab("exec", "-q", *KERNEL, "--", "sh", "-c", script, "sh", "a 'b' $c", stdin=text, status=7)
+    done = lab("exec", "-q", *KERNEL, "--", "sh", "-c", script, "sh", "a 'b' $c",
+               stdin=text, status=7)
     assert (done.stdout == text, done.stderr) == (True, "a 'b' $c\n")
 
 
@@ -47,7 +48,8 @@ def test_doctor_boots_a_guest_and_explains_the_accelerator(lab):
 
 
 def test_doctor_names_the_package_that_is_missing(lab):
-    assert "qemu-system-x86" in lab("doctor", "--no-boot", env={"PATH": "/nowhere"}, status=4).stdout
+    done = lab("doctor", "--no-boot", env={"PATH": "/nowhere"}, status=4)
+    assert "qemu-system-x86" in done.stdout
 
 
 def test_every_option_is_in_the_manual(lab):

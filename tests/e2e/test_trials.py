@@ -120,7 +120,8 @@ def test_replay_repeats_a_trial_without_the_cache(lab, report):
 
 
 def test_replay_gives_a_shell_after_set_up(lab, report):
-    shell = lab("replay", report["dir"], "fine/baseline-1", "--shell", stdin="cat /tmp/state\nexit\n")
+    shell = lab("replay", report["dir"], "fine/baseline-1", "--shell",
+                stdin="cat /tmp/state\nexit\n")
     assert "set up" in shell.stdout
 
 
@@ -146,5 +147,6 @@ cases: [{name: boot, run: "true"}]
 
 
 def test_another_machine_than_the_one_asked_for_is_an_error(lab):
-    done = lab("exec", "-k", "linux-6.12", "--cpus", 2, "--cmdline", "maxcpus=1", "true", status=125)
+    done = lab("exec", "-k", "linux-6.12", "--cpus", 2, "--cmdline", "maxcpus=1", "true",
+               status=125)
     assert "cpus is 1, not the 2" in done.stderr

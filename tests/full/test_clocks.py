@@ -1,4 +1,4 @@
-"""The two clocks on a host whose cores are all busy. bench/verdicts repeats these for their rates."""
+"""The two clocks on a busy host. bench/verdicts repeats these runs for their rates."""
 
 import os
 import subprocess

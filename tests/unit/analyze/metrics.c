@@ -17,8 +17,8 @@ static const LabMetric *find(const Run *run, const char *name)
 }
 
 /* Checks the first judged metric, the case that it decides, and the most rounds that it takes. */
-static void check(const LabCase *spec, const char *baseline, const char *patched,
-		  const char *name, const char *verdict, gint64 most, const char *reason)
+static void check(const LabCase *spec, const char *baseline, const char *patched, const char *name,
+		  const char *verdict, gint64 most, const char *reason)
 {
 	g_autoptr(Run) run = run_case(spec, baseline, patched);
 	gboolean grave = g_str_equal(verdict, "regression") || g_str_equal(verdict, "inconclusive");
@@ -33,7 +33,8 @@ static void constant_samples_decide_in_a_few_rounds(void)
 {
 	g_autoptr(LabCase) spec = new_measured_case("");
 
-	check(spec, OP(14263.32), OP(14263.32), "op", "unchanged", 3, "instruction count unchanged");
+	check(spec, OP(14263.32), OP(14263.32), "op", "unchanged", 3,
+	      "instruction count unchanged");
 	check(spec, OP(14263.32), OP(14270), "op", "unchanged", 3, "within 1%");
 	check(spec, OP(5000), OP(5100), "op", "regression", 3, "+2.00%");
 	check(spec, OP(5014), OP(14340), "op", "regression", 3, "2.9 times");
@@ -103,8 +104,8 @@ static void small_counters_raise_no_alarm(void)
 	check(spec, IPI(0), IPI(1), "ipi", "unchanged", 3, "from 0 to 1");
 	check(spec, IPI(2), IPI(1), "ipi", "unchanged", 3, "");
 	check(spec, IPI(0), IPI(64), "ipi", "regression", 3, "from 0 to 64");
-	check(spec, IPI(2) "|" IPI(3) "|" IPI(1) "|...", IPI(64) "|" IPI(61) "|" IPI(67) "|...", "ipi",
-	      "regression", 6, "times");
+	check(spec, IPI(2) "|" IPI(3) "|" IPI(1) "|...", IPI(64) "|" IPI(61) "|" IPI(67) "|...",
+	      "ipi", "regression", 6, "times");
 }
 
 static void unjudged_figures_are_only_shown(void)
@@ -126,7 +127,8 @@ static void a_missing_metric_is_inconclusive(void)
 {
 	g_autoptr(LabCase) spec = new_measured_case("");
 
-	check(spec, OP(1), "time elapsed 1", "op", "inconclusive", 3, "patched kernel reported it in 0");
+	check(spec, OP(1), "time elapsed 1", "op", "inconclusive", 3,
+	      "patched kernel reported it in 0");
 	check(spec, OP(1), "|" OP(1), "op", "inconclusive", 3, "in 2 of 3");
 	check(spec, OP(1), "say METRIC op 1 us", "op", "inconclusive", 3, "unit");
 	check(spec, "", "", "elapsed", "inconclusive", 3, "no trial reported");
@@ -190,7 +192,8 @@ static double width(const LabCase *spec, const char *more, gint64 series)
 
 	run->comparison.timed_series = series;
 	for (int round = 0; round < 3; round++) {
-		g_autofree char *script = g_strdup_printf("say METRIC op %d ns; %s", 9000 + round, more);
+		g_autofree char *script =
+			g_strdup_printf("say METRIC op %d ns; %s", 9000 + round, more);
 
 		run_add(run, LAB_MODE_INSTRUCTIONS, OP(9000), script);
 	}
@@ -212,8 +215,8 @@ static void a_thousand_trials_are_judged(void)
 	g_autoptr(LabCase) spec = new_measured_case("wall");
 
 	spec->trials = spec->budget = 1000;
-	check(spec, OP(90) "|" OP(110) "|...", OP(100) "|" OP(80) "|" OP(125) "|...", "op", "unchanged",
-	      1000, "emulated wall time unchanged within 20%");
+	check(spec, OP(90) "|" OP(110) "|...", OP(100) "|" OP(80) "|" OP(125) "|...", "op",
+	      "unchanged", 1000, "emulated wall time unchanged within 20%");
 }
 
 int main(int argc, char **argv)

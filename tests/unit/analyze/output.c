@@ -11,7 +11,8 @@ static LabObservation *observe_bytes(const LabCase *spec, const char *text, gsiz
 	/* An exact copy, so that the sanitizer sees a read past its end. */
 	g_autofree char *copy = g_memdup2(text, length);
 
-	return lab_observe(spec, lab_trial_copy(empty->trial), lab_log_copy(empty->log), copy, length);
+	return lab_observe(spec, lab_trial_copy(empty->trial), lab_log_copy(empty->log), copy,
+			   length);
 }
 
 static void check_ktap(const char *text, const char *expected)
@@ -84,9 +85,11 @@ static void a_boot_gives_the_median_of_its_counted_runs(void)
 	g_autoptr(LabObservation) seen = observe(
 		spec, 0,
 		"say METRIC op 900 ns; say METRIC cold 1 ns; time elapsed 99; warmup;"
-		"say METRIC op 10 ns; say did 2.5 ops/s; time elapsed 1; count ipi 4; time user 8; again;"
+		"say METRIC op 10 ns; say did 2.5 ops/s; time elapsed 1; count ipi 4; time user 8; "
+		"again;"
 		"say METRIC op 50 ns; say did 3.5 ops/s; time elapsed 3; count ipi 6; again;"
-		"say # METRIC op 2e1 ns; say METRIC user -1 ms higher; time elapsed 2; time user 8");
+		"say # METRIC op 2e1 ns; say METRIC user -1 ms higher; time elapsed 2; time user "
+		"8");
 
 	g_assert_true(seen->good);
 	g_assert_cmpfloat(sample(seen, "op"), ==, 20);
@@ -100,10 +103,10 @@ static void a_boot_gives_the_median_of_its_counted_runs(void)
 static void a_malformed_metric_is_inconclusive(void)
 {
 	g_autoptr(LabCase) spec = new_measured_case("wall");
-	const char *const *scripts =
-		LAB_ARGV("say METRIC op", "say METRIC op fast ns", "say METRIC op nan ns",
-			 "say METRIC op inf ns", "say METRIC op 1,5 ns", "say METRIC op 1 ns hihger",
-			 "say METRIC op 1 ns higher still", "say METRIC op 1 ns; say METRIC op 1 us");
+	const char *const *scripts = LAB_ARGV(
+		"say METRIC op", "say METRIC op fast ns", "say METRIC op nan ns",
+		"say METRIC op inf ns", "say METRIC op 1,5 ns", "say METRIC op 1 ns hihger",
+		"say METRIC op 1 ns higher still", "say METRIC op 1 ns; say METRIC op 1 us");
 
 	for (; *scripts; scripts++) {
 		g_autoptr(LabObservation) seen = observe(spec, 0, *scripts);
@@ -151,7 +154,9 @@ static void limits_are_enforced_aloud(void)
 static void grow(GRand *random, const char *margin, const char *path, GString *text, GString *list)
 {
 	static const char *const forms[][3] = {
-		{ "ok", "", "ok" }, { "not ok", "", "fail" }, { "ok", " # SKIP no", "skip" },
+		{ "ok", "", "ok" },
+		{ "not ok", "", "fail" },
+		{ "ok", " # SKIP no", "skip" },
 		{ "not ok", " # TIMEOUT", "timeout" },
 	};
 	int count = g_rand_int_range(random, 1, 5);
@@ -162,7 +167,8 @@ static void grow(GRand *random, const char *margin, const char *path, GString *t
 		g_string_append_printf(text, "%s1..%d\n", margin, count);
 	for (int i = 1; i <= count; i++) {
 		const char *const *form = forms[g_rand_int_range(random, 0, G_N_ELEMENTS(forms))];
-		g_autofree char *inner = g_strconcat(margin, g_rand_boolean(random) ? "  " : "# ", NULL);
+		g_autofree char *inner =
+			g_strconcat(margin, g_rand_boolean(random) ? "  " : "# ", NULL);
 		g_autofree char *below = g_strdup_printf("%st%d / ", path, i);
 
 		if (strlen(margin) < 8 && g_rand_int_range(random, 0, 3) == 0)
@@ -204,9 +210,36 @@ static void check_sound(const LabObservation *seen)
 static void any_bytes_give_a_sound_observation(void)
 {
 	static const char *const pieces[] = {
-		"\n", "\n", "\n", "\nok 1 ", "ok ", "not ok ", "1..", "0", "2", "99999999999999999999",
-		"  ", "# ", "#", " ", "SKIP", "---", "...", "TAP version 14", "Bail out!", "a", " (2)",
-		"\xff", "\xc3", "\r", "\nMETRIC a ", "1e999", " ns", " higher", "INCONCLUSIVE", "- ",
+		"\n",
+		"\n",
+		"\n",
+		"\nok 1 ",
+		"ok ",
+		"not ok ",
+		"1..",
+		"0",
+		"2",
+		"99999999999999999999",
+		"  ",
+		"# ",
+		"#",
+		" ",
+		"SKIP",
+		"---",
+		"...",
+		"TAP version 14",
+		"Bail out!",
+		"a",
+		" (2)",
+		"\xff",
+		"\xc3",
+		"\r",
+		"\nMETRIC a ",
+		"1e999",
+		" ns",
+		" higher",
+		"INCONCLUSIVE",
+		"- ",
 	};
 	g_autoptr(GRand) random = g_rand_new_with_seed(2);
 	g_autoptr(LabCase) spec = new_measured_case("wall");

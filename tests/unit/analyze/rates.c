@@ -88,7 +88,7 @@ static Rates exact_rates(Rulings *all, double baseline, double patched)
 
 static void equal_sides_differ_by_chance_in_at_most_one_run_of_100(void)
 {
-	static const int plans[][2] = { { 3, 40 }, { 1, 40 }, { 5, 5 },	  { 3, 10 },  { 3, 20 },
+	static const int plans[][2] = { { 3, 40 }, { 1, 40 },  { 5, 5 },   { 3, 10 },  { 3, 20 },
 					{ 7, 31 }, { 40, 40 }, { 20, 60 }, { 3, MOST } };
 
 	for (gsize i = 0; i < G_N_ELEMENTS(plans); i++) {
@@ -122,10 +122,12 @@ static void a_bug_of_one_run_in_three_is_usually_decided(void)
 			Rates fixed = exact_rates(&all, 1.0 / one_in, 0);
 			double caught = broken.verdict[LAB_VERDICT_REGRESSION];
 
-			g_test_message("trials %d, 1 in %d: regression %.1f%%, pass %.1f%%, %.0f rounds",
-				       least, one_in, 100 * caught,
-				       100 * broken.verdict[LAB_VERDICT_PASS], broken.rounds);
-			g_assert_cmpfloat_with_epsilon(fixed.verdict[LAB_VERDICT_FIXED], caught, 1e-9);
+			g_test_message(
+				"trials %d, 1 in %d: regression %.1f%%, pass %.1f%%, %.0f rounds",
+				least, one_in, 100 * caught, 100 * broken.verdict[LAB_VERDICT_PASS],
+				broken.rounds);
+			g_assert_cmpfloat_with_epsilon(fixed.verdict[LAB_VERDICT_FIXED], caught,
+						       1e-9);
 			if (one_in <= 3)
 				g_assert_cmpfloat(caught, >, least == 3 ? 0.65 : 0.95);
 		}
@@ -145,7 +147,8 @@ typedef struct {
 static double boot(const Host *host, GRand *random, double *level, double trend)
 {
 	double noise = 0.6 * normal(random) - 0.8 * log(1 - g_rand_double(random));
-	double stall = g_rand_double(random) < host->outliers ? g_rand_double_range(random, 1, 4) : 1;
+	double stall =
+		g_rand_double(random) < host->outliers ? g_rand_double_range(random, 1, 4) : 1;
 
 	*level += trend + host->drift * normal(random);
 	return 1e6 * exp(*level + host->spread * noise) * stall;
@@ -153,8 +156,11 @@ static double boot(const Host *host, GRand *random, double *level, double trend)
 
 static LabEstimate simulate(const Host *host, GRand *random, double change)
 {
-	LabMetricRule rule = { .least = LAB_DEFAULT_TRIALS, .budget = LAB_DEFAULT_BUDGET,
-			       .alpha = LAB_ALPHA, .threshold = host->threshold, .accept = NAN,
+	LabMetricRule rule = { .least = LAB_DEFAULT_TRIALS,
+			       .budget = LAB_DEFAULT_BUDGET,
+			       .alpha = LAB_ALPHA,
+			       .threshold = host->threshold,
+			       .accept = NAN,
 			       .exact = host->exact };
 	double times[2][LAB_DEFAULT_BUDGET], level = 0, trend = host->drift * normal(random);
 
@@ -203,15 +209,17 @@ static void metrics_keep_their_error_rates(void)
 			count(&promised, &found);
 		}
 
-		double alarms = same.verdict[LAB_VERDICT_REGRESSION] + same.verdict[LAB_VERDICT_IMPROVED];
+		double alarms =
+			same.verdict[LAB_VERDICT_REGRESSION] + same.verdict[LAB_VERDICT_IMPROVED];
 
-		g_test_message("%s: no change: alarms %.2f%%, unchanged %.1f%%, %.1f rounds; twice the "
-			       "threshold: unchanged %.2f%%, regression %.1f%%, %.1f rounds; "
-			       "detectable found %.1f%%",
-			       host->name, 100 * alarms, 100 * same.verdict[LAB_VERDICT_UNCHANGED],
-			       same.rounds, 100 * twice.verdict[LAB_VERDICT_UNCHANGED],
-			       100 * twice.verdict[LAB_VERDICT_REGRESSION], twice.rounds,
-			       100 * promised.verdict[LAB_VERDICT_REGRESSION]);
+		g_test_message(
+			"%s: no change: alarms %.2f%%, unchanged %.1f%%, %.1f rounds; twice the "
+			"threshold: unchanged %.2f%%, regression %.1f%%, %.1f rounds; "
+			"detectable found %.1f%%",
+			host->name, 100 * alarms, 100 * same.verdict[LAB_VERDICT_UNCHANGED],
+			same.rounds, 100 * twice.verdict[LAB_VERDICT_UNCHANGED],
+			100 * twice.verdict[LAB_VERDICT_REGRESSION], twice.rounds,
+			100 * promised.verdict[LAB_VERDICT_REGRESSION]);
 		g_assert_cmpfloat(alarms, <=, 0.01);
 		g_assert_cmpfloat(twice.verdict[LAB_VERDICT_UNCHANGED], <=, 0.01);
 		g_assert_cmpfloat(promised.verdict[LAB_VERDICT_REGRESSION], >=, 0.8);
