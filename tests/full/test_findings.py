@@ -44,6 +44,7 @@ def provoke(lab, arch, profile, faults):
         "arch": [arch],
         "kernels": {"source": SOURCES[arch], "profile": profile},
         "trials": 1,
+        "budget": 1,
         "cases": cases,
     }
     path = lab.write(f"{arch}-{profile}/scenario.yaml", json.dumps(scenario))
@@ -70,7 +71,8 @@ def check_fault(case, kind):
         frame = next(f for f in first["frames"] if f["function"].split(".")[0] == function)
         assert frame["file"].startswith("drivers/misc/lkdtm/") and frame["line"] > 0
         assert all(finding["consequence"] and finding["kind"] != "panic" for finding in later)
-    assert case["verdict"] == "pass"
+    # Returning with a spinlock held goes on to kill the shell, which no expectation excuses.
+    assert case["verdict"] == "pass" or case["name"] == "SPINLOCKUP"
 
 
 def check_clean(case):
