@@ -116,9 +116,9 @@ static const struct {
 	long count;
 	int batches;
 } operations[] = {
-	{ "syscall", call_kernel, 500, 8 }, { "page-fault", fault_pages, 32, 16 },
-	{ "mmap", map_and_unmap, 8, 32 },   { "pipe", ping_pong, 8, 24 },
-	{ "fork", fork_and_exit, 1, MOST_BATCHES },   { "exec", fork_and_exec, 1, 24 },
+	{ "syscall", call_kernel, 500, 8 },	    { "page-fault", fault_pages, 32, 16 },
+	{ "mmap", map_and_unmap, 8, 32 },	    { "pipe", ping_pong, 8, 24 },
+	{ "fork", fork_and_exit, 1, MOST_BATCHES }, { "exec", fork_and_exec, 1, 24 },
 };
 
 int main(int argc, char **argv)

@@ -26,15 +26,17 @@ static gboolean propose_stated(const CheckRepo *repo, const CheckMail *mail, GPt
 	g_autofree char *commit = check_git_commit(repo, mail->base, NULL);
 
 	if (!commit)
-		return lab_fail(error, LAB_ERROR_INPUT,
-				"the base-commit of the series, %s, is not in %s; fetch it, or choose "
-				"another with --base REF",
-				mail->base, repo->path);
+		return lab_fail(
+			error, LAB_ERROR_INPUT,
+			"the base-commit of the series, %s, is not in %s; fetch it, or choose "
+			"another with --base REF",
+			mail->base, repo->path);
 	if (mail->dependent)
-		return lab_fail(error, LAB_ERROR_INPUT,
-				"the series needs other patches on top of %.12s (prerequisite-patch-id); "
-				"apply those, and pass the result as --base REF",
-				commit);
+		return lab_fail(
+			error, LAB_ERROR_INPUT,
+			"the series needs other patches on top of %.12s (prerequisite-patch-id); "
+			"apply those, and pass the result as --base REF",
+			commit);
 	propose(candidates, commit, "its base-commit");
 	return TRUE;
 }

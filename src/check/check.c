@@ -66,7 +66,8 @@ static gboolean plan(LabCheck *check, const LabCheckRequest *request, GError **e
 
 	LAB_EACH (const char, path, about->touched) {
 		matters |= check_path_matters(path);
-		if (check_path_is_source(path) && !lab_strings_contain(check->series->deleted, path))
+		if (check_path_is_source(path) &&
+		    !lab_strings_contain(check->series->deleted, path))
 			lab_strings_add(about->must_compile, path, NULL);
 	}
 	if (!(check->groups = check_pick_groups(check->repo, request, check->series, error)))
@@ -76,12 +77,14 @@ static gboolean plan(LabCheck *check, const LabCheckRequest *request, GError **e
 				    "architecture that labctl runs";
 		g_ptr_array_set_size(check->groups, 0);
 	} else if (!check->groups->len) {
-		check->untestable = "no scenario of the suite covers a file that the series touches";
+		check->untestable =
+			"no scenario of the suite covers a file that the series touches";
 	}
 	for (guint i = 0; i < check->groups->len; i++) {
 		guint first = first_alike(check, i);
-		LabStrings *options = first < i ? g_ptr_array_ref(check->options->pdata[first]) :
-						  guess_options(check, check->groups->pdata[i], error);
+		LabStrings *options = first < i ?
+					      g_ptr_array_ref(check->options->pdata[first]) :
+					      guess_options(check, check->groups->pdata[i], error);
 
 		if (!options)
 			return FALSE;
@@ -105,7 +108,8 @@ json_object *lab_check_describe(const LabCheck *check)
 {
 	json_object *document = json_object_new_object(), *groups = json_object_new_array();
 
-	lab_json_set(document, "series", lab_record_to_json(&lab_series_type, check->series->about));
+	lab_json_set(document, "series",
+		     lab_record_to_json(&lab_series_type, check->series->about));
 	lab_json_set_bool(document, "untrusted", check->series->untrusted);
 	lab_json_set_text(document, "untestable", check->untestable);
 	lab_json_set(document, "plan", groups);
@@ -141,7 +145,8 @@ static LabStrings *exact_options(const LabCheck *check, const LabGroup *group, G
 	if (!build || build->status != LAB_BUILD_OK)
 		return build ? lab_strings_new() : NULL;
 	g_autoptr(GHashTable) config = lab_kernel_config_read(build->config, error);
-	g_autofree char *text = config ? lab_file_read(build->inputs, INPUTS_LIMIT, NULL, error) : NULL;
+	g_autofree char *text =
+		config ? lab_file_read(build->inputs, INPUTS_LIMIT, NULL, error) : NULL;
 
 	if (!text)
 		return NULL;
@@ -168,7 +173,8 @@ static gboolean turn_on_options(LabCheck *check, GError **error)
 	for (guint i = 0; i < check->groups->len; i++) {
 		if (first_alike(check, i) < i || !((LabStrings *)check->options->pdata[i])->len)
 			continue;
-		g_autoptr(LabStrings) options = exact_options(check, check->groups->pdata[i], error);
+		g_autoptr(LabStrings) options =
+			exact_options(check, check->groups->pdata[i], error);
 
 		if (!options)
 			return FALSE;
@@ -183,7 +189,8 @@ static gboolean turn_on_options(LabCheck *check, GError **error)
 static gboolean rule_out_no_effect(LabCheck *check, GError **error)
 {
 	LAB_EACH (const LabGroup, group, check->groups) {
-		g_autoptr(GPtrArray) builds = lab_run_build(check->repo->env, group->scenario, error);
+		g_autoptr(GPtrArray) builds =
+			lab_run_build(check->repo->env, group->scenario, error);
 
 		if (!builds)
 			return FALSE;

@@ -22,8 +22,8 @@ static gboolean add_commits(const CheckRepo *repo, const char *tip, CheckSeries 
 			continue;
 		const char *commit = *line + strlen("commit ");
 		/* A commit with no message has no line for it. */
-		g_autofree char *next = line[1] ? check_match("^commit ([[:xdigit:]]{40})$", line[1]) :
-						  NULL;
+		g_autofree char *next =
+			line[1] ? check_match("^commit ([[:xdigit:]]{40})$", line[1]) : NULL;
 
 		check_series_add(series, line[1] && !next ? *++line : "", commit, NULL);
 	}
@@ -44,9 +44,10 @@ static gboolean add_branch(const CheckRepo *repo, const char *from, const char *
 		return lab_fail(error, LAB_ERROR_INPUT,
 				"%s and %s share no history; if the clone is shallow, deepen it",
 				from, tip);
-	series->about->base_reason = g_str_equal(old, series->about->base) ?
-					     g_strdup(g_str_equal(old, from) ? "the start of the range" : from) :
-					     g_strdup_printf("the merge base with %s", from);
+	series->about->base_reason =
+		g_str_equal(old, series->about->base) ?
+			g_strdup(g_str_equal(old, from) ? "the start of the range" : from) :
+			g_strdup_printf("the merge base with %s", from);
 	return add_commits(repo, new, series, error);
 }
 
@@ -94,8 +95,9 @@ static gboolean copy_index(const CheckRepo *repo, const char *index, GError **er
  */
 static GString *list_untracked(const CheckRepo *repo, GError **error)
 {
-	g_autoptr(GString) top = check_git(repo, CHECK_GIT_USER,
-					   LAB_ARGV("ls-tree", "-dz", "--name-only", "HEAD"), NULL, error);
+	g_autoptr(GString) top =
+		check_git(repo, CHECK_GIT_USER, LAB_ARGV("ls-tree", "-dz", "--name-only", "HEAD"),
+			  NULL, error);
 
 	if (!top)
 		return NULL;
@@ -149,10 +151,11 @@ gboolean check_series_of_work(const CheckRepo *repo, const char *base, CheckSeri
 	g_autofree char *fork = base ? NULL : check_git_fork_point(repo, &upstream);
 
 	if (!base && !upstream)
-		return lab_fail(error, LAB_ERROR_INPUT,
-				"the current branch has no upstream to compare with; pass --base REF "
-				"(HEAD for uncommitted changes alone), name a range, or run "
-				"`git branch --set-upstream-to`");
+		return lab_fail(
+			error, LAB_ERROR_INPUT,
+			"the current branch has no upstream to compare with; pass --base REF "
+			"(HEAD for uncommitted changes alone), name a range, or run "
+			"`git branch --set-upstream-to`");
 	if (!add_branch(repo, base ?: upstream, "HEAD", series, error))
 		return FALSE;
 	g_free(series->about->base_reason);

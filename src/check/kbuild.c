@@ -6,7 +6,9 @@
 #define MAX_CONDITIONS 32
 #define MAX_FOLDERS 32
 #define ASSIGNMENT "^\\s*([\\w-]+)-(?:y|objs|\\$[({].*?CONFIG_(\\w+)[^=]*?[)}])\\s*[:+]?=(.*)"
-#define CONDITION "^\\s*if(?:def\\s+|eq\\s*\\(\\$\\((?=\\w+\\),\\s*y\\))|neq\\s*\\(\\$\\((?=\\w+\\),\\s*\\)))CONFIG_(\\w+)"
+#define CONDITION                                                                                  \
+	"^\\s*if(?:def\\s+|eq\\s*\\(\\$\\((?=\\w+\\),\\s*y\\))|neq\\s*\\(\\$\\((?=\\w+\\),\\s*\\)" \
+	"))CONFIG_(\\w+)"
 
 /* One line such as `obj-$(CONFIG_X) += a.o b/`. */
 typedef struct {
@@ -104,8 +106,9 @@ static const GPtrArray *rules_of(CheckKbuild *kbuild, const char *folder)
 	g_hash_table_insert(kbuild->folders, g_strdup(folder), rules);
 	for (const char *const *name = LAB_ARGV("Kbuild", "Makefile"); *name; name++) {
 		g_autofree char *entry = g_strconcat(":0:", folder, *name, NULL);
-		g_autoptr(GString) text = check_git(kbuild->repo, CHECK_GIT_SCRATCH,
-						    LAB_ARGV("cat-file", "blob", entry), NULL, NULL);
+		g_autoptr(GString) text =
+			check_git(kbuild->repo, CHECK_GIT_SCRATCH,
+				  LAB_ARGV("cat-file", "blob", entry), NULL, NULL);
 
 		if (text)
 			read_rules(text->str, rules);

@@ -9,7 +9,7 @@
 static const char *const forbidden[] = { "BROKEN", "COMPILE_TEST", "EXPERT", NULL };
 
 typedef struct {
-	gboolean visible;     /* it has a prompt, so asking for it has an effect */
+	gboolean visible;    /* it has a prompt, so asking for it has an effect */
 	LabStrings *depends; /* expressions */
 } Symbol;
 LAB_RECORD(Symbol, check_symbol)
@@ -141,9 +141,9 @@ static GHashTable *split_files(const GString *output)
 
 CheckKconfig *check_kconfig_read(const CheckRepo *repo, const LabArch *arch, GError **error)
 {
-	g_autoptr(GString) output =
-		check_git(repo, CHECK_GIT_SCRATCH,
-			  LAB_ARGV("grep", "--cached", "-Iz", "-e", "", "--", "*Kconfig*"), NULL, error);
+	g_autoptr(GString) output = check_git(
+		repo, CHECK_GIT_SCRATCH,
+		LAB_ARGV("grep", "--cached", "-Iz", "-e", "", "--", "*Kconfig*"), NULL, error);
 
 	if (!output) {
 		g_prefix_error(error, "cannot read the Kconfig files: ");
@@ -186,7 +186,8 @@ static gboolean satisfy_term(Enabling *enabling, const char *term)
 	g_autofree char *choice = NULL;
 
 	for (char **text = alternatives; *text; text++) {
-		g_autofree char *name = check_match("\\A[\\s(]*(\\w+)(?:\\s*=\\s*y)?[\\s)]*\\z", *text);
+		g_autofree char *name =
+			check_match("\\A[\\s(]*(\\w+)(?:\\s*=\\s*y)?[\\s)]*\\z", *text);
 
 		if (!name || strlen(name) == 1 || check_option_is_on(enabling->config, name))
 			return TRUE;

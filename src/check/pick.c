@@ -3,7 +3,7 @@
 #include "plan.h"
 
 #define STOCK_SUITE "stock"
-#define BOOT_SCENARIO \
+#define BOOT_SCENARIO                                                                      \
 	"{name: each-patch, description: The kernel builds and boots after every patch., " \
 	"kernels: {profile: timing}, trials: 1, cases: [{name: boot, run: 'true'}]}"
 
@@ -31,7 +31,8 @@ static gboolean take_given_arches(Picking *picking, const LabStrings *names, GEr
 		g_autofree char *list = lab_strings_join(known, ", ");
 
 		return lab_fail(error, LAB_ERROR_INPUT,
-				"--arch: there is no architecture \"%s\"; use one of %s", name, list);
+				"--arch: there is no architecture \"%s\"; use one of %s", name,
+				list);
 	}
 	return TRUE;
 }
@@ -95,11 +96,13 @@ static gboolean add_each(Picking *picking, GError **error)
 	if (!scenarios)
 		return FALSE;
 	LAB_EACH (const LabScenario, scenario, scenarios) {
-		GPtrArray *sides = add_group(picking, scenario, "asked for by --each")->scenario->sides;
+		GPtrArray *sides =
+			add_group(picking, scenario, "asked for by --each")->scenario->sides;
 
 		g_ptr_array_set_size(sides, 1);
 		for (guint i = 1; i <= series->steps->len; i++) {
-			g_autofree char *slug = lab_text_slug(series->about->subjects->pdata[i - 1]);
+			g_autofree char *slug =
+				lab_text_slug(series->about->subjects->pdata[i - 1]);
 			g_autofree char *name = g_strdup_printf("patch-%u-%.40s", i, slug);
 
 			g_ptr_array_add(sides, check_series_side(picking->repo, series, i, name));
@@ -165,7 +168,8 @@ static gboolean add_suite(Picking *picking, const char *name, GError **error)
 	/* A suite never takes a scenario to an architecture that it was not written for. */
 	overrides.arches = NULL;
 	LAB_EACH (const char, file, suite->scenarios) {
-		g_autoptr(GPtrArray) scenarios = lab_config_load_scenario(env, file, &overrides, error);
+		g_autoptr(GPtrArray) scenarios =
+			lab_config_load_scenario(env, file, &overrides, error);
 
 		if (!scenarios)
 			return FALSE;

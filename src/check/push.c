@@ -9,17 +9,20 @@ static gboolean find_start(const CheckRepo *repo, const char *local, const char 
 			   char **start, GError **error)
 {
 	g_autofree char *old = check_git_commit(repo, remote, NULL);
-	g_autofree char *shared = old ? check_git_ask(repo, LAB_ARGV("merge-base", old, local)) : NULL;
+	g_autofree char *shared =
+		old ? check_git_ask(repo, LAB_ARGV("merge-base", old, local)) : NULL;
 
 	if (shared && g_str_equal(shared, old)) {
 		*start = g_str_equal(old, local) ? NULL : g_steal_pointer(&old);
 		return TRUE;
 	}
-	/* A new or rewritten branch starts where it leaves all that the remotes are known to have. */
-	g_autoptr(GString) oldest = check_git(repo, CHECK_GIT_USER,
-					      LAB_ARGV("rev-list", "--first-parent", "--reverse",
-						       "--parents", local, "--not", "--remotes", old),
-					      NULL, error);
+	/* A new or rewritten branch starts where it leaves all that the remotes are known to have.
+	 */
+	g_autoptr(GString) oldest =
+		check_git(repo, CHECK_GIT_USER,
+			  LAB_ARGV("rev-list", "--first-parent", "--reverse", "--parents", local,
+				   "--not", "--remotes", old),
+			  NULL, error);
 
 	if (!oldest || !oldest->len)
 		return oldest != NULL;

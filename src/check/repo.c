@@ -4,9 +4,15 @@
 
 /* In a hook these describe another repository, or another view of this one. */
 static const char *const inherited[] = {
-	"GIT_DIR",	     "GIT_WORK_TREE",	      "GIT_INDEX_FILE",
-	"GIT_COMMON_DIR",    "GIT_OBJECT_DIRECTORY",  "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-	"GIT_DIFF_OPTS",     "GIT_LITERAL_PATHSPECS", "GIT_NOGLOB_PATHSPECS",
+	"GIT_DIR",
+	"GIT_WORK_TREE",
+	"GIT_INDEX_FILE",
+	"GIT_COMMON_DIR",
+	"GIT_OBJECT_DIRECTORY",
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES",
+	"GIT_DIFF_OPTS",
+	"GIT_LITERAL_PATHSPECS",
+	"GIT_NOGLOB_PATHSPECS",
 	"GIT_GLOB_PATHSPECS",
 };
 
@@ -95,7 +101,8 @@ LabStrings *check_git_fields(const GString *output)
 char *check_git_fork_point(const CheckRepo *repo, char **upstream)
 {
 	*upstream = check_git_ask(repo, LAB_ARGV("rev-parse", "--abbrev-ref", "@{upstream}"));
-	return *upstream ? check_git_ask(repo, LAB_ARGV("merge-base", "HEAD", "@{upstream}")) : NULL;
+	return *upstream ? check_git_ask(repo, LAB_ARGV("merge-base", "HEAD", "@{upstream}")) :
+			   NULL;
 }
 
 static gboolean find_top(CheckRepo *repo, GError **error)

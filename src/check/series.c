@@ -44,9 +44,9 @@ gboolean check_series_apply(const CheckRepo *repo, const CheckSeries *series, co
 		if (!step->diff)
 			continue;
 		g_autoptr(GString) diff = g_string_new(step->diff);
-		g_autoptr(GString) applied =
-			check_git(repo, CHECK_GIT_SCRATCH,
-				  LAB_ARGV("apply", "--cached", "--whitespace=nowarn"), diff, error);
+		g_autoptr(GString) applied = check_git(
+			repo, CHECK_GIT_SCRATCH,
+			LAB_ARGV("apply", "--cached", "--whitespace=nowarn"), diff, error);
 
 		if (!applied) {
 			g_prefix_error(error, "patch %u/%u, \"%s\", does not apply: ", i + 1,
@@ -87,11 +87,13 @@ static CheckPosting *get_posting(const CheckRepo *repo, const LabCheckRequest *r
 			return check_posting_fetch(repo->env, id, FALSE, error);
 		if (inputs->len > 1)
 			lab_fail(error, LAB_ERROR_INPUT,
-				 "there is no file %s, and only files can be given several at a time",
+				 "there is no file %s, and only files can be given several at a "
+				 "time",
 				 input);
 		else
 			lab_fail(error, LAB_ERROR_INPUT,
-				 "\"%s\" is no file or folder, no commit of %s, and no message id or "
+				 "\"%s\" is no file or folder, no commit of %s, and no message id "
+				 "or "
 				 "link with one",
 				 input, repo->path);
 		return NULL;
@@ -198,10 +200,10 @@ static gboolean check_kernel(const CheckRepo *repo, const char *base, GError **e
 {
 	g_autofree char *found = check_git_ask(repo, LAB_ARGV("ls-tree", base, "Kconfig"));
 
-	return (found && *found) ||
-	       lab_fail(error, LAB_ERROR_INPUT,
-			"%s is not a kernel tree: it has no Kconfig at its top; name one with --tree",
-			repo->path);
+	return (found && *found) || lab_fail(error, LAB_ERROR_INPUT,
+					     "%s is not a kernel tree: it has no Kconfig at its "
+					     "top; name one with --tree",
+					     repo->path);
 }
 
 CheckSeries *check_series_read(const CheckRepo *repo, const LabCheckRequest *request,

@@ -135,7 +135,8 @@ static char *describe_gap(const Revision *revision)
 			       count_missing(revision) > parts->len ? " and more" : "");
 }
 
-/* Within a version, a resend replaces the original, and a follow-up under another title does not. */
+/* Within a version, a resend replaces the original, and a follow-up under another title does not.
+ */
 static gboolean supersedes(const Revision *new, const Revision *old)
 {
 	const CheckMail *a = new->lead, *b = old->lead;
@@ -177,9 +178,10 @@ static gboolean account_for_rest(const Thread *thread, const Revision *chosen, L
 		if (!other->lead->parent && !chosen->lead->parent && !chosen->wanted &&
 		    other->lead->rfc == chosen->lead->rfc &&
 		    (!other->lead->id || g_strcmp0(other->lead->title, chosen->lead->title)))
-			return lab_fail(error, LAB_ERROR_INPUT,
-					"it holds more than one series, \"%s\" and \"%s\"; keep one",
-					chosen->lead->title ?: "", other->lead->title ?: "");
+			return lab_fail(
+				error, LAB_ERROR_INPUT,
+				"it holds more than one series, \"%s\" and \"%s\"; keep one",
+				chosen->lead->title ?: "", other->lead->title ?: "");
 		others += g_hash_table_size(other->parts) - !!part(other, 0);
 	}
 	if (others)
@@ -190,12 +192,14 @@ static gboolean account_for_rest(const Thread *thread, const Revision *chosen, L
 
 static CheckPosting *choose(const Thread *thread, gboolean exact, GError **error)
 {
-	const Revision *latest = newest(thread, FALSE, exact), *chosen = newest(thread, TRUE, exact);
+	const Revision *latest = newest(thread, FALSE, exact),
+		       *chosen = newest(thread, TRUE, exact);
 	g_autoptr(CheckPosting) posting = check_posting_new();
 
 	if (!latest) {
-		lab_fail(error, LAB_ERROR_INPUT,
-			 "it holds no patch; give a diff, or mails as git format-patch writes them");
+		lab_fail(
+			error, LAB_ERROR_INPUT,
+			"it holds no patch; give a diff, or mails as git format-patch writes them");
 		return NULL;
 	}
 	g_autofree char *gap = count_missing(latest) ? describe_gap(latest) : NULL;

@@ -87,7 +87,8 @@ static int show(const Invocation *call, const char *dir, json_object *report, GE
 		const LabReportStyle style = { .origin = call->cli->env->kcidb_origin };
 		g_autoptr(LabEvidence) evidence = lab_evidence_open(dir, error);
 
-		document = evidence ? lab_report_render(evidence, report, format, &style, error) : NULL;
+		document = evidence ? lab_report_render(evidence, report, format, &style, error) :
+				      NULL;
 		if (!document)
 			return CLI_FAILED;
 		lab_note(call->cli->env, "The run is in %s", dir);
@@ -214,8 +215,8 @@ static LabStrings *split_commas(char **values)
 int cli_check(Cli *cli, GError **error)
 {
 	g_auto(GStrv) arch = NULL, scenario = NULL;
-	g_autofree char *tree = NULL, *base = NULL, *suite = NULL, *profile = NULL, *compiler = NULL,
-			*format = NULL, *out = NULL;
+	g_autofree char *tree = NULL, *base = NULL, *suite = NULL, *profile = NULL,
+			*compiler = NULL, *format = NULL, *out = NULL;
 	gboolean no_sandbox = FALSE;
 	Invocation call = { .cli = cli };
 	LabOverrides *overrides = &call.check.overrides;
@@ -227,8 +228,10 @@ int cli_check(Cli *cli, GError **error)
 		CLI_LIST("arch", 'a', &arch, "Run on this architecture; repeatable", "ARCH"),
 		CLI_FLAG("each", 0, &call.check.each, "Also build and boot after every patch"),
 		CLI_FLAG("dry-run", 'n', &call.dry_run, "Print the series and the plan, and stop"),
-		CLI_TEXT("format", 'f', &format, "text, mail, html, json, junit or kcidb", "FORMAT"),
-		CLI_FLAG("pre-push", 0, &call.pre_push, "Check what git's pre-push hook is told of"),
+		CLI_TEXT("format", 'f', &format, "text, mail, html, json, junit or kcidb",
+			 "FORMAT"),
+		CLI_FLAG("pre-push", 0, &call.pre_push,
+			 "Check what git's pre-push hook is told of"),
 		CLI_FLAG("b4", 0, &call.b4, "Act as b4's series check"),
 		CLI_FLAG("no-sandbox", 0, &no_sandbox, "Build unconfined, even untrusted patches"),
 		CLI_TEXT("profile", 0, &profile, "Build with this profile", "NAME"),
