@@ -87,6 +87,7 @@ static gboolean settle(const CheckRepo *repo, const GPtrArray *candidates, Check
 	}
 	const LabPair *best = candidates->pdata[0];
 
+	g_assert(first); /* there is always a candidate */
 	if (!lab_env_check(repo->env, error))
 		return FALSE;
 	return lab_fail(error, first->code,

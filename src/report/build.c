@@ -122,12 +122,15 @@ static gboolean earns_tested_by(json_object *report)
 
 		if (!lab_json_get_bool(result, "matched"))
 			return FALSE;
+		/* The steps on the way to a whole series may well leave the image as it was. */
+		if (lab_json_get(report, "series") && g_strcmp0(side, "patched") != 0)
+			continue;
 		lab_strings_add_unique(sides, side);
 		if (ran_another_image(result))
 			lab_strings_add_unique(tested, side);
 	}
 	return lab_report_verdict(report) == LAB_VERDICT_PASS && !lab_json_get_bool(report, "aa") &&
-	       tested->len == sides->len;
+	       tested->len && tested->len == sides->len;
 }
 
 json_object *lab_report_build(const LabEvidence *evidence, GError **error)

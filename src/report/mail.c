@@ -81,6 +81,9 @@ static void write_group(Page *page, const GPtrArray *results)
 	if (AT(manifest, "compiler"))
 		report_wrap(page, 2, 2, TONE_PLAIN,
 			    report_say(page->pool, "Compiler: %s", TEXT(manifest, "compiler")));
+	if (AT(first, "why"))
+		report_wrap(page, 2, 2, TONE_PLAIN,
+			    report_say(page->pool, "Chosen: %s", TEXT(first, "why")));
 	write_machines(page, first);
 	report_wrap(page, 2, 2, TONE_PLAIN,
 		    report_say(page->pool, "%s under %s", TEXT(first, "emulator"),

@@ -15,7 +15,9 @@ int main(void)
 	volatile char *beyond = mmap((void *)0x70000000, 65536, PROT_READ, MAP_SHARED | MAP_FIXED,
 				     fileno(empty), 0);
 
-	if (fork() == 0 && fork() == 0) {
+	pid_t child = fork();
+
+	if (child == 0 && fork() == 0) {
 		prctl(PR_SET_NAME, "grand child");
 		return beyond[8];
 	}
