@@ -31,7 +31,7 @@ def test_without_a_command_there_is_a_shell_on_a_terminal(lab):
     ours, theirs = pty.openpty()
     process = lab.start("exec", *KERNEL, stdin=theirs, stdout=theirs, stderr=theirs)
     screen = b""
-    for awaited, typed in [(b"# ", b"tty; sleep 1000\r"), (b"/dev/pts/0", b"\x03"),
+    for awaited, typed in [(b"# ", b"sh -c 'tty; sleep 1000'\r"), (b"/dev/pts/0", b"\x03"),
                            (b"# ", b"exit 5\r")]:
         while awaited not in screen:
             assert select.select([ours], [], [], 900)[0], screen
