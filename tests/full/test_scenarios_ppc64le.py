@@ -28,7 +28,7 @@ def test_reading_an_inherited_bar_oopses_until_it_is_fixed(hash_fork):
 def test_a_crashed_guest_is_stopped_before_its_timeout(hash_fork):
     for trial in hash_fork["read-after-fork"]["baseline"]["trials"]:
         assert trial["outcome"] == "oops"
-        assert trial["seconds"] < 30
+        assert not trial["dump_offset"], "a task dump means that the deadline ended it"
 
 
 def test_exiting_with_an_inherited_bar_is_fixed_too(hash_fork):
