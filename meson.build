@@ -25,11 +25,14 @@ includes = include_directories('include')
 # From the lowest layer up. Each folder sets `sources`, `uses` (other modules) and `libraries`.
 modules = {}
 foreach module : [
-  'wire', 'base', 'model',
-  'config', 'evidence', 'fetch', 'vm', 'guest', 'klog', 'analyze',
-  'kernel', 'image', 'report',
+  'wire', 'base', 'model', 'sql',
+  'config', 'evidence', 'fetch', 'vm', 'guest', 'klog', 'analyze', 'store', 'history',
+  'kernel', 'image', 'disk', 'report', 'dashboard',
   'run',
   'check', 'bisect',
+  'nightly',
+  'job',
+  'client', 'daemon',
 ]
   libraries = []
   subdir('src' / module)
@@ -43,14 +46,24 @@ endforeach
 
 subdir('src/agent')
 
-all_modules = []
-foreach name, module : modules
-  all_modules += module
+# A program's folder sets the same three. libvirt and libguestfs each have a program of their own,
+# so that no other pays for loading them.
+programs = []
+foreach name, place : {
+  'labctl': ['cli', get_option('bindir')],
+  'labd': ['labd', get_option('bindir')],
+  'labvirt': ['labvirt', agent_dir],
+  'labdisk': ['labdisk', agent_dir],
+}
+  libraries = []
+  subdir('src' / place[0])
+  foreach module : uses
+    libraries += modules[module]
+  endforeach
+  programs += executable(name, sources, dependencies: libraries, install: true, install_dir: place[1])
 endforeach
-subdir('src/cli')
-labctl = executable('labctl', sources, dependencies: all_modules, install: true)
 # Everything but the tests.
-alias_target('programs', labctl, agents)
+alias_target('programs', programs, agents)
 foreach folder : ['images', 'kernels', 'lab', 'scenarios', 'schemas']
   install_subdir(folder, install_dir: data_dir)
 endforeach

@@ -31,6 +31,7 @@ typedef enum {
 	LAB_ERROR_FAILED,    /* the lab or its host is at fault: exit 4 */
 	LAB_ERROR_NOT_FOUND, /* an origin lacks what was asked for; another may have it */
 	LAB_ERROR_CANCELLED, /* the user interrupted */
+	LAB_ERROR_HOST_LOST, /* a host of guests cannot be reached; another may do its work */
 } LabErrorCode;
 
 /* Each sets *error and returns FALSE. The last appends the text of errno. */
@@ -66,17 +67,66 @@ const char *const *lab_strings_argv(const LabStrings *list);
 
 typedef struct LabProgress LabProgress;
 
+/* A libvirt host of guests. */
+typedef struct {
+	char *name;
+	char *uri;    /* NULL for the embedded driver, which needs no daemon */
+	gint64 slots; /* cores that guests may use there; 0 if they share this host's leases */
+} LabHost;
+
+/* In these three, text that is not set is NULL. docs/settings.md describes each member. */
+typedef struct {
+	char *server;
+	char *token_file;
+	char *ca_file;
+} LabClientSettings;
+
+typedef struct {
+	char *socket;
+	char *socket_group;
+	char *listen;
+	char *token_file;
+	char *tls_certificate;
+	char *tls_key;
+	char *url;
+	gint64 workers;
+	gint64 max_upload;
+	gint64 keep_days;
+	gint64 keep_size;
+} LabDaemonSettings;
+
+typedef struct {
+	char *tree;
+	char *mainline;
+	char *suite;
+	char *arch;
+	char *at;
+	gboolean bisect;
+	char *webhook;
+	char *webhook_token_file;
+	char *smtp;
+	char *smtp_user;
+	char *smtp_password_file;
+	char *mail_from;
+	char *mail_to;
+} LabNightlySettings;
+
 /* Settings and services, passed to whatever needs them. Read-only once a command has started. */
 typedef struct {
 	char *cache_dir;
-	char *state_dir; /* run folders go in its runs/ */
-	char *lease_dir; /* one for all users of the host */
-	char *data_dir;	 /* holds lab/, images/, kernels/ and scenarios/ */
-	char *agent_dir; /* holds labagent-ARCH */
-	gint64 jobs;	 /* cores that the lab may use */
-	gint64 memory;	 /* bytes that its guests may use together */
-	char *accel;	 /* auto, kvm or tcg */
-	char *backend;
+	char *state_dir;    /* run folders go in its runs/ */
+	char *lease_dir;    /* one for all users of the host */
+	char *data_dir;	    /* holds lab/, images/, kernels/ and scenarios/ */
+	char *agent_dir;    /* holds labagent-ARCH */
+	char *program_dir;  /* holds labctl and labd */
+	char *helper_dir;   /* holds labvirt and labdisk */
+	gint64 cache_limit; /* bytes that `labctl gc` cuts the cache down to */
+	gint64 jobs;	    /* cores that the lab may use */
+	gint64 memory;	    /* bytes that its guests may use together */
+	char *accel;	    /* auto, kvm or tcg */
+	char *backend;	  /* qemu or libvirt; NULL for libvirt if there are hosts, and else qemu */
+	GPtrArray *hosts; /* LabHost */
+	gboolean cold;	  /* no guest starts from a saved state */
 	gboolean ccache;
 	gboolean sandbox;    /* build under bubblewrap where it works */
 	char *debian_mirror; /* NULL: the one that the host's apt uses */
@@ -85,6 +135,9 @@ typedef struct {
 	char *kcidb_url;     /* NULL when none is configured */
 	char *kcidb_token_file;
 	char *kcidb_origin;
+	LabClientSettings client;
+	LabDaemonSettings daemon;
+	LabNightlySettings nightly;
 	GCancellable *cancel;
 	LabProgress *progress; /* NULL for silence */
 } LabEnv;
@@ -93,6 +146,11 @@ typedef struct {
 LabEnv *lab_env_new(void);
 void lab_env_free(LabEnv *env);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabEnv, lab_env_free)
+
+/* Copies its arguments. */
+void lab_env_add_host(LabEnv *env, const char *name, const char *uri, gint64 slots);
+/* The backend in force: qemu or libvirt. */
+const char *lab_env_backend(const LabEnv *env);
 
 /* FALSE, with LAB_ERROR_CANCELLED, once the user has interrupted. */
 gboolean lab_env_check(const LabEnv *env, GError **error);

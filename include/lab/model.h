@@ -336,6 +336,16 @@ typedef struct {
 } LabProgram;
 LAB_RECORD(LabProgram, lab_program)
 
+/* The guest's root, where an initramfs is not enough: a recipe, or a user's own image. */
+typedef struct {
+	char *name;  /* of the recipe, or of the file */
+	char *image; /* a qcow2 or raw file, which is only read; NULL for a recipe */
+	char *suite;
+	LabStrings *packages;
+	gint64 size;
+} LabDisk;
+LAB_RECORD(LabDisk, lab_disk)
+
 /* A scenario resolved for one architecture. Every host path in it is absolute. */
 typedef struct {
 	char *name;
@@ -351,6 +361,7 @@ typedef struct {
 	LabStrings *files;     /* files or folders */
 	LabStrings *packages;
 	LabStrings *kselftest; /* COLLECTION or COLLECTION:TEST */
+	LabDisk *disk;	       /* or NULL */
 	GPtrArray *cases;      /* LabCase */
 } LabScenario;
 LAB_RECORD(LabScenario, lab_scenario)
@@ -404,6 +415,7 @@ typedef struct {
 	char *tester;	 /* the git identity, "Name <address>", or NULL */
 	gint64 seed;
 	gboolean aa;	   /* the baseline against itself */
+	gboolean cold;	   /* no guest starts from a saved state */
 	LabSeries *series; /* or NULL */
 	GPtrArray *groups; /* LabGroup */
 } LabPlan;
@@ -434,12 +446,13 @@ typedef struct {
 	char *build_id; /* hex; NULL if unknown */
 	char *image;	/* what to boot */
 	char *image_sha256;
-	char *vmlinux;	     /* with symbols, or NULL */
-	char *config;	     /* the final .config, or NULL */
-	char *log;	     /* of the build, or NULL */
-	char *inputs;	     /* a file that lists each source file that the build read, or NULL */
-	LabStrings *modules; /* uncompressed .ko files, in the order to load them */
-	GPtrArray *manifest; /* LabPair */
+	char *disk;    /* the root that it boots with, a qcow2 file that stands alone; or NULL */
+	char *vmlinux; /* with symbols, or NULL */
+	char *config;  /* the final .config, or NULL */
+	char *log;     /* of the build, or NULL */
+	char *inputs;  /* a file that lists each source file that the build read, or NULL */
+	LabStrings *modules;	/* uncompressed .ko files, in the order to load them */
+	GPtrArray *manifest;	/* LabPair */
 	LabStrings *instrument; /* the names of the instrumentation patches applied */
 	LabStrings *dropped;	/* the profile's options that Kconfig did not keep */
 	LabStrings *warnings;	/* the compiler's, as "path:line: text", for the whole kernel */
@@ -501,7 +514,9 @@ typedef struct {
 	gint64 round; /* from 0; the trials of one round and mode are a pair, with one seed */
 	gint64 seed;
 	char *accel;
-	char *marker; /* the agent logs "labctl MARKER PHASE" as each phase begins */
+	char *host;	   /* the LabHost that ran it; NULL under the qemu backend */
+	gboolean restored; /* from a saved state, whose boot the console log begins with */
+	char *marker;	   /* the agent logs "labctl MARKER PHASE" as each phase begins */
 	char *started;
 	double seconds;
 	LabEnd end;

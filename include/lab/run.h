@@ -23,6 +23,7 @@ typedef struct {
 	const LabStrings *command; /* that repeats this run */
 	gint64 seed;		   /* 0 for a random one */
 	gboolean aa;
+	gboolean resume; /* if `out` holds a run, finish that one in place of starting another */
 	const LabSeries *series;  /* or NULL */
 	const LabRunProbe *probe; /* or NULL */
 } LabRunRequest;
@@ -33,6 +34,12 @@ typedef struct {
  * run, and the report says so. An interrupted run keeps what it has, and is LAB_ERROR_CANCELLED.
  */
 json_object *lab_run(const LabEnv *env, const LabRunRequest *request, char **dir, GError **error);
+
+/*
+ * Finishes the run in `dir` with the plan and the kernels that it holds, repeating no finished
+ * trial. A finished run just gives its report. One that a process is at work on is LAB_ERROR_INPUT.
+ */
+json_object *lab_run_resume(const LabEnv *env, const char *dir, GError **error);
 
 /* Builds each side of a scenario, and boots nothing. Gives a LabBuild for each. */
 GPtrArray *lab_run_build(const LabEnv *env, const LabScenario *scenario, GError **error);

@@ -14,18 +14,32 @@ typedef struct {
 } LabEmulator;
 LAB_RECORD(LabEmulator, lab_emulator)
 
-LabEmulator *lab_vm_probe(const LabEnv *env, const LabArch *arch, GError **error);
+/*
+ * A host picks the backend: libvirt, or for NULL a QEMU of our own. Whichever function finds that a
+ * host cannot be reached fails with LAB_ERROR_HOST_LOST. One that cannot run the architecture is
+ * LAB_ERROR_NOT_FOUND here.
+ */
+LabEmulator *lab_vm_probe(const LabEnv *env, const LabHost *host, const LabArch *arch,
+			  GError **error);
+/* Ends the host's guests that were this machine's and whose process has died. Gives their number,
+ * or -1. */
+int lab_vm_reap(const LabEnv *env, const LabHost *host, GError **error);
 /* Refuses, with LAB_ERROR_INPUT, a machine that has a device which the emulator lacks. */
 gboolean lab_vm_check(const LabEmulator *emulator, const LabArch *arch, const LabMachine *machine,
 		      GError **error);
 
 /* All pointers are lent. */
 typedef struct {
+	const LabHost *host; /* or NULL */
 	const LabArch *arch;
 	const LabEmulator *emulator;
 	const LabMachine *machine;
 	const char *kernel;
 	const char *initramfs;
+	const char
+		*disk; /* a qcow2 file, never written, that the guest sees as /dev/vda; or NULL */
+	const char *
+		overlay; /* with a disk: a path that the backend may fill, and the caller removes */
 	const char *cmdline; /* after the machine's; may be NULL */
 	gboolean kvm;
 	gboolean instructions; /* a guest nanosecond is one instruction */
@@ -60,5 +74,9 @@ gboolean lab_vm_sysrq(LabVm *vm, char key);
 gboolean lab_vm_nmi(LabVm *vm);
 /* All registers as text, or NULL. Appends each vCPU's program counter, a guint64, to `counters`. */
 char *lab_vm_registers(LabVm *vm, GArray *counters);
+/* FALSE if the host has dropped out since the guest started, which voids what the guest showed. */
+gboolean lab_vm_host_held(LabVm *vm, GError **error);
+/* Ends a guest that has a disk, and leaves its writes in spec->overlay, a qcow2 on spec->disk. */
+gboolean lab_vm_keep_disk(LabVm *vm, GError **error);
 void lab_vm_stop(LabVm *vm);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabVm, lab_vm_stop)

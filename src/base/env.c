@@ -14,6 +14,29 @@ static void locate_data(LabEnv *env)
 
 	env->data_dir = g_strdup(in_build ? LAB_SOURCE_DIR : LAB_DATA_DIR);
 	env->agent_dir = g_strdup(in_build ? LAB_BUILD_DIR "/src/agent" : LAB_AGENT_DIR);
+	env->program_dir = g_strdup(in_build ? LAB_BUILD_DIR : dir);
+	env->helper_dir = g_strdup(in_build ? LAB_BUILD_DIR : LAB_AGENT_DIR);
+}
+
+static void host_free(void *data)
+{
+	LabHost *host = data;
+
+	g_free(host->name);
+	g_free(host->uri);
+	g_free(host);
+}
+
+void lab_env_add_host(LabEnv *env, const char *name, const char *uri, gint64 slots)
+{
+	LabHost host = { g_strdup(name), g_strdup(uri), slots };
+
+	g_ptr_array_add(env->hosts, g_memdup2(&host, sizeof(host)));
+}
+
+const char *lab_env_backend(const LabEnv *env)
+{
+	return env->backend ?: env->hosts->len ? "libvirt" : "qemu";
 }
 
 /* A container's limit: the first number in the file over the second, if any. 0 for none. */
@@ -55,7 +78,12 @@ LabEnv *lab_env_new(void)
 	locate_data(env);
 	measure_host(env);
 	env->accel = g_strdup("auto");
-	env->backend = g_strdup("qemu");
+	env->hosts = g_ptr_array_new_with_free_func(host_free);
+	env->cache_limit = 30 * LAB_GIB;
+	env->daemon = (LabDaemonSettings){
+		.workers = 1, .max_upload = 2 * LAB_GIB, .keep_days = 90, .keep_size = 50 * LAB_GIB
+	};
+	env->nightly.bisect = TRUE;
 	env->ccache = TRUE;
 	env->sandbox = TRUE;
 	env->debian_suite = g_strdup("bookworm");
@@ -67,19 +95,47 @@ LabEnv *lab_env_new(void)
 
 void lab_env_free(LabEnv *env)
 {
-	g_free(env->cache_dir);
-	g_free(env->state_dir);
-	g_free(env->lease_dir);
-	g_free(env->data_dir);
-	g_free(env->agent_dir);
-	g_free(env->accel);
-	g_free(env->backend);
-	g_free(env->debian_mirror);
-	g_free(env->debian_suite);
-	g_free(env->lore_url);
-	g_free(env->kcidb_url);
-	g_free(env->kcidb_token_file);
-	g_free(env->kcidb_origin);
+	char *texts[] = { env->cache_dir,
+			  env->state_dir,
+			  env->lease_dir,
+			  env->data_dir,
+			  env->agent_dir,
+			  env->program_dir,
+			  env->helper_dir,
+			  env->accel,
+			  env->backend,
+			  env->debian_mirror,
+			  env->debian_suite,
+			  env->lore_url,
+			  env->kcidb_url,
+			  env->kcidb_token_file,
+			  env->kcidb_origin,
+			  env->client.server,
+			  env->client.token_file,
+			  env->client.ca_file,
+			  env->daemon.socket,
+			  env->daemon.socket_group,
+			  env->daemon.listen,
+			  env->daemon.token_file,
+			  env->daemon.tls_certificate,
+			  env->daemon.tls_key,
+			  env->daemon.url,
+			  env->nightly.tree,
+			  env->nightly.mainline,
+			  env->nightly.suite,
+			  env->nightly.arch,
+			  env->nightly.at,
+			  env->nightly.webhook,
+			  env->nightly.webhook_token_file,
+			  env->nightly.smtp,
+			  env->nightly.smtp_user,
+			  env->nightly.smtp_password_file,
+			  env->nightly.mail_from,
+			  env->nightly.mail_to };
+
+	for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
+		g_free(texts[i]);
+	g_ptr_array_unref(env->hosts);
 	g_object_unref(env->cancel);
 	g_clear_pointer(&env->progress, lab_progress_free);
 	g_free(env);

@@ -141,7 +141,7 @@ static void check_arch(Doctor *doctor, const LabArch *arch, const char *kernel)
 	g_autofree char *agent = g_strconcat(env->agent_dir, "/labagent-", arch->name, NULL);
 	g_autofree char *package = g_strdelimit(g_strconcat("gcc-", arch->triplet, NULL), "_", '-');
 	g_autoptr(GError) error = NULL;
-	g_autoptr(LabEmulator) emulator = lab_vm_probe(env, arch, &error);
+	g_autoptr(LabEmulator) emulator = lab_vm_probe(env, NULL, arch, &error);
 
 	if (!emulator)
 		tell(doctor, without, arch->name, "%s", error->message);

@@ -27,9 +27,16 @@ static const Command commands[] = {
 	  "Find the commit that changed a result" },
 	{ "report", cli_report, "RUN", "Print the report of a run, in any format" },
 	{ "replay", cli_replay, "RUN [TRIAL]", "Repeat one trial of a run" },
+	{ "resume", cli_resume, "[RUN]", "Finish a run that was interrupted" },
+	{ "nightly", cli_nightly, "", "Test the newest linux-next, and say what has changed" },
+	{ "submit", cli_submit, "run|check|nightly [ARGUMENT...]", "Queue a job with labd" },
+	{ "status", cli_status, "[JOB]", "Show labd's queue, or one job" },
+	{ "logs", cli_logs, "JOB", "Print or follow a job's progress" },
+	{ "cancel", cli_cancel, "JOB...", "Take jobs off labd's queue, or stop them" },
 	{ "triage", cli_triage, "LOG", "List the findings in any kernel log" },
 	{ "init", cli_init, "[FOLDER | FILE.c]", "Write a scenario that runs" },
 	{ "validate", cli_validate, "[SCENARIO...]", "Check scenarios and lab.conf" },
+	{ "gc", cli_gc, "", "Cut the cache down to its limit" },
 	{ "doctor", cli_doctor, "", "Say what works on this host and how to mend the rest" },
 };
 

@@ -4,6 +4,9 @@
 
 #define SYSTEM_FILE "/etc/labctl/lab.conf"
 #define MAX_JOBS 4096
+#define MAX_DAYS 36500
+#define HOST "host " /* and its name, as a section */
+#define URI "qemu(\\+\\w+)?://\\S*"
 #define URL "https?://[^/\\s]+(/\\S*)?"
 #define URL_CURE "a URL; start it with https://"
 
@@ -11,7 +14,9 @@ typedef enum {
 	SETTING_PATH,
 	SETTING_FOLDER, /* one that exists */
 	SETTING_COUNT,
+	SETTING_DAYS,
 	SETTING_SIZE,
+	SETTING_DISK_SIZE,
 	SETTING_BOOL,
 	SETTING_CHOICE,
 	SETTING_TEXT,
@@ -39,8 +44,8 @@ static const Setting settings[] = {
 	{ "host", "memory", "LABCTL_MEMORY", SETTING_SIZE, AT(memory), NULL, NULL },
 	{ "host", "accel", "LABCTL_ACCEL", SETTING_CHOICE, AT(accel),
 	  LAB_ARGV("auto", "kvm", "tcg"), "accelerator" },
-	{ "host", "backend", "LABCTL_BACKEND", SETTING_CHOICE, AT(backend), LAB_ARGV("qemu"),
-	  "backend" },
+	{ "host", "backend", "LABCTL_BACKEND", SETTING_CHOICE, AT(backend),
+	  LAB_ARGV("qemu", "libvirt"), "backend" },
 	{ "build", "ccache", "LABCTL_CCACHE", SETTING_BOOL, AT(ccache), NULL, NULL },
 	{ "build", "sandbox", "LABCTL_SANDBOX", SETTING_BOOL, AT(sandbox), NULL, NULL },
 	{ "debian", "mirror", "LABCTL_DEBIAN_MIRROR", SETTING_URL, AT(debian_mirror),
@@ -53,6 +58,57 @@ static const Setting settings[] = {
 	  NULL, NULL },
 	{ "kcidb", "origin", "LABCTL_KCIDB_ORIGIN", SETTING_TEXT, AT(kcidb_origin), "[a-z0-9_]+",
 	  "an origin; use lower-case letters, digits and _" },
+	{ "host", "cold", "LABCTL_COLD", SETTING_BOOL, AT(cold), NULL, NULL },
+	{ "cache", "limit", "LABCTL_CACHE_LIMIT", SETTING_DISK_SIZE, AT(cache_limit), NULL, NULL },
+	{ "client", "server", "LABCTL_SERVER", SETTING_TEXT, AT(client.server), "\\S.*",
+	  "a server" },
+	{ "client", "token_file", "LABCTL_TOKEN_FILE", SETTING_PATH, AT(client.token_file), NULL,
+	  NULL },
+	{ "client", "ca_file", "LABCTL_CA_FILE", SETTING_PATH, AT(client.ca_file), NULL, NULL },
+	{ "labd", "socket", "LABCTL_LABD_SOCKET", SETTING_PATH, AT(daemon.socket), NULL, NULL },
+	{ "labd", "socket_group", "LABCTL_LABD_SOCKET_GROUP", SETTING_TEXT, AT(daemon.socket_group),
+	  "\\S.*", "a group" },
+	{ "labd", "listen", "LABCTL_LABD_LISTEN", SETTING_TEXT, AT(daemon.listen), "\\S+:[0-9]+",
+	  "an address and a port, such as 127.0.0.1:8750" },
+	{ "labd", "token_file", "LABCTL_LABD_TOKEN_FILE", SETTING_PATH, AT(daemon.token_file), NULL,
+	  NULL },
+	{ "labd", "tls_certificate", "LABCTL_LABD_TLS_CERTIFICATE", SETTING_PATH,
+	  AT(daemon.tls_certificate), NULL, NULL },
+	{ "labd", "tls_key", "LABCTL_LABD_TLS_KEY", SETTING_PATH, AT(daemon.tls_key), NULL, NULL },
+	{ "labd", "url", "LABCTL_LABD_URL", SETTING_URL, AT(daemon.url), URL, URL_CURE },
+	{ "labd", "workers", "LABCTL_LABD_WORKERS", SETTING_COUNT, AT(daemon.workers), NULL, NULL },
+	{ "labd", "max_upload", "LABCTL_LABD_MAX_UPLOAD", SETTING_DISK_SIZE, AT(daemon.max_upload),
+	  NULL, NULL },
+	{ "labd", "keep_days", "LABCTL_LABD_KEEP_DAYS", SETTING_DAYS, AT(daemon.keep_days), NULL,
+	  NULL },
+	{ "labd", "keep_size", "LABCTL_LABD_KEEP_SIZE", SETTING_DISK_SIZE, AT(daemon.keep_size),
+	  NULL, NULL },
+	{ "nightly", "tree", "LABCTL_NIGHTLY_TREE", SETTING_TEXT, AT(nightly.tree), "\\S.*",
+	  "a git URL" },
+	{ "nightly", "mainline", "LABCTL_NIGHTLY_MAINLINE", SETTING_TEXT, AT(nightly.mainline),
+	  "\\S.*", "a git URL" },
+	{ "nightly", "suite", "LABCTL_NIGHTLY_SUITE", SETTING_TEXT, AT(nightly.suite), "\\S.*",
+	  "a suite" },
+	{ "nightly", "arch", "LABCTL_NIGHTLY_ARCH", SETTING_TEXT, AT(nightly.arch), "\\S.*",
+	  "a list of architectures" },
+	{ "nightly", "at", "LABCTL_NIGHTLY_AT", SETTING_TEXT, AT(nightly.at),
+	  "([01]?[0-9]|2[0-3]):[0-5][0-9]", "a time of day, such as 06:30" },
+	{ "nightly", "bisect", "LABCTL_NIGHTLY_BISECT", SETTING_BOOL, AT(nightly.bisect), NULL,
+	  NULL },
+	{ "nightly", "webhook", "LABCTL_NIGHTLY_WEBHOOK", SETTING_TEXT, AT(nightly.webhook), URL,
+	  URL_CURE },
+	{ "nightly", "webhook_token_file", "LABCTL_NIGHTLY_WEBHOOK_TOKEN_FILE", SETTING_PATH,
+	  AT(nightly.webhook_token_file), NULL, NULL },
+	{ "nightly", "smtp", "LABCTL_NIGHTLY_SMTP", SETTING_URL, AT(nightly.smtp), "smtps?://\\S+",
+	  "a mail server; start it with smtp:// or smtps://" },
+	{ "nightly", "smtp_user", "LABCTL_NIGHTLY_SMTP_USER", SETTING_TEXT, AT(nightly.smtp_user),
+	  "\\S.*", "a user name" },
+	{ "nightly", "smtp_password_file", "LABCTL_NIGHTLY_SMTP_PASSWORD_FILE", SETTING_PATH,
+	  AT(nightly.smtp_password_file), NULL, NULL },
+	{ "nightly", "mail_from", "LABCTL_NIGHTLY_MAIL_FROM", SETTING_TEXT, AT(nightly.mail_from),
+	  ".*\\S@\\S.*", "a mail address" },
+	{ "nightly", "mail_to", "LABCTL_NIGHTLY_MAIL_TO", SETTING_TEXT, AT(nightly.mail_to),
+	  ".*\\S@\\S.*", "a list of mail addresses" },
 	{ 0 },
 };
 
@@ -95,6 +151,10 @@ static void apply(Reader *r, LabEnv *env, const Setting *setting, const Node *no
 
 	if (setting->kind == SETTING_COUNT) {
 		cfg_int(r, node, 1, MAX_JOBS, field);
+	} else if (setting->kind == SETTING_DAYS) {
+		cfg_int(r, node, 1, MAX_DAYS, field);
+	} else if (setting->kind == SETTING_DISK_SIZE) {
+		cfg_size(r, node, LAB_KIB, CFG_MAX_MEMORY, field);
 	} else if (setting->kind == SETTING_SIZE) {
 		cfg_size(r, node, CFG_MIN_MEMORY, CFG_MAX_MEMORY, field);
 	} else if (setting->kind == SETTING_BOOL) {
@@ -118,11 +178,41 @@ static LabStrings *list_names(const char *section)
 	return names;
 }
 
+static void add_host(Reader *r, LabEnv *env, const Node *heading, const Node *section)
+{
+	const char *owner = cfg_format(r, "[%s]", heading->text),
+		   *name = heading->text + strlen(HOST);
+	const Node *map = cfg_map(r, section, owner, LAB_ARGV("uri", "slots"));
+	const Node *place = cfg_need(r, map, "uri", owner);
+	const char *uri = cfg_match(r, place, URI, "a libvirt URI, such as qemu+ssh://HOST/system");
+	gint64 slots = 1;
+
+	cfg_int(r, cfg_get(map, "slots"), 1, MAX_JOBS, &slots);
+	if (!cfg_matches("\\w[\\w.-]*", name))
+		cfg_problem(r, heading->place,
+			    "\"%s\" is not a host's name; use letters, digits, . - and _", name);
+	LAB_EACH (const LabHost, other, env->hosts)
+		if (g_strcmp0(other->uri, uri) == 0)
+			cfg_problem(r, place->place, "the host %s has this URI too; remove one",
+				    other->name);
+	if (uri)
+		lab_env_add_host(env, name, uri, slots);
+}
+
 static void apply_file(Reader *r, LabEnv *env, const char *path)
 {
-	g_autoptr(LabStrings) sections = list_names(NULL);
-	const Node *root =
-		cfg_map(r, cfg_ini(r, path), "the list of sections", lab_strings_argv(sections));
+	g_autoptr(LabStrings) sections = list_names(NULL), known = list_names(NULL);
+	const Node *root = cfg_ini(r, path);
+
+	for (guint i = 0; root && i < root->keys->len; i++) {
+		const Node *heading = root->keys->pdata[i];
+
+		if (g_str_has_prefix(heading->text, HOST)) {
+			lab_strings_add(known, heading->text, NULL);
+			add_host(r, env, heading, cfg_get(root, heading->text));
+		}
+	}
+	root = cfg_map(r, root, "the list of sections", lab_strings_argv(known));
 	const char *dir = cfg_enter(r, path);
 
 	LAB_EACH (const char, section, sections) {

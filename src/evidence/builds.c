@@ -14,6 +14,7 @@ static const struct {
 	{ offsetof(LabBuild, log), "build.log", FALSE },
 	{ offsetof(LabBuild, inputs), "inputs", FALSE },
 	{ offsetof(LabBuild, image), "kernel", TRUE },
+	{ offsetof(LabBuild, disk), "disk.qcow2", TRUE },
 };
 
 static char *side_path(const LabEvidence *evidence, const LabGroup *group, gint64 side,

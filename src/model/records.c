@@ -96,6 +96,10 @@ LAB_RECORD_DEFINE(LabProgram, lab_program, LAB_FIELD(LabProgram, name),
 		  LAB_FIELD(LabProgram, sources), LAB_FIELD(LabProgram, flags),
 		  LAB_FIELD(LabProgram, makefile), LAB_FIELD(LabProgram, outputs));
 
+LAB_RECORD_DEFINE(LabDisk, lab_disk, LAB_FIELD(LabDisk, name), LAB_FIELD(LabDisk, image),
+		  LAB_FIELD(LabDisk, suite), LAB_FIELD(LabDisk, packages),
+		  LAB_FIELD(LabDisk, size));
+
 LAB_RECORD_DEFINE(LabScenario, lab_scenario, LAB_FIELD(LabScenario, name),
 		  LAB_FIELD(LabScenario, description), LAB_FIELD(LabScenario, path),
 		  LAB_FIELD(LabScenario, arch), LAB_FIELD(LabScenario, covers),
@@ -106,6 +110,7 @@ LAB_RECORD_DEFINE(LabScenario, lab_scenario, LAB_FIELD(LabScenario, name),
 		  LAB_FIELD_OF(LabScenario, programs, &lab_program_type),
 		  LAB_FIELD(LabScenario, files), LAB_FIELD(LabScenario, packages),
 		  LAB_FIELD(LabScenario, kselftest),
+		  LAB_FIELD_OF(LabScenario, disk, &lab_disk_type),
 		  LAB_FIELD_OF(LabScenario, cases, &lab_case_type));
 
 LAB_RECORD_DEFINE(LabGroup, lab_group, LAB_FIELD(LabGroup, id),
@@ -124,7 +129,7 @@ LAB_RECORD_DEFINE(LabPlan, lab_plan, LAB_FIELD(LabPlan, format), LAB_FIELD(LabPl
 		  LAB_FIELD(LabPlan, version), LAB_FIELD(LabPlan, created),
 		  LAB_FIELD(LabPlan, command), LAB_FIELD(LabPlan, cwd),
 		  LAB_FIELD_OF(LabPlan, host, &lab_pair_type), LAB_FIELD(LabPlan, tester),
-		  LAB_FIELD(LabPlan, seed), LAB_FIELD(LabPlan, aa),
+		  LAB_FIELD(LabPlan, seed), LAB_FIELD(LabPlan, aa), LAB_FIELD(LabPlan, cold),
 		  LAB_FIELD_OF(LabPlan, series, &lab_series_type),
 		  LAB_FIELD_OF(LabPlan, groups, &lab_group_type));
 
@@ -132,11 +137,12 @@ LAB_RECORD_DEFINE(LabBuild, lab_build, LAB_FIELD_OF(LabBuild, status, lab_build_
 		  LAB_FIELD(LabBuild, problem), LAB_FIELD(LabBuild, prebuilt),
 		  LAB_FIELD(LabBuild, release), LAB_FIELD(LabBuild, build_id),
 		  LAB_FIELD(LabBuild, image), LAB_FIELD(LabBuild, image_sha256),
-		  LAB_FIELD(LabBuild, vmlinux), LAB_FIELD(LabBuild, config),
-		  LAB_FIELD(LabBuild, log), LAB_FIELD(LabBuild, inputs),
-		  LAB_FIELD(LabBuild, modules), LAB_FIELD_OF(LabBuild, manifest, &lab_pair_type),
-		  LAB_FIELD(LabBuild, instrument), LAB_FIELD(LabBuild, dropped),
-		  LAB_FIELD(LabBuild, warnings), LAB_FIELD(LabBuild, notices));
+		  LAB_FIELD(LabBuild, disk), LAB_FIELD(LabBuild, vmlinux),
+		  LAB_FIELD(LabBuild, config), LAB_FIELD(LabBuild, log),
+		  LAB_FIELD(LabBuild, inputs), LAB_FIELD(LabBuild, modules),
+		  LAB_FIELD_OF(LabBuild, manifest, &lab_pair_type), LAB_FIELD(LabBuild, instrument),
+		  LAB_FIELD(LabBuild, dropped), LAB_FIELD(LabBuild, warnings),
+		  LAB_FIELD(LabBuild, notices));
 
 LAB_RECORD_DEFINE(LabSignal, lab_signal, LAB_FIELD(LabSignal, pid), LAB_FIELD(LabSignal, process),
 		  LAB_FIELD(LabSignal, number), LAB_FIELD(LabSignal, detailed),
@@ -150,9 +156,10 @@ LAB_RECORD_DEFINE(LabRepeat, lab_repeat, LAB_FIELD(LabRepeat, warmup), LAB_FIELD
 LAB_RECORD_DEFINE(LabTrial, lab_trial, LAB_FIELD(LabTrial, id), LAB_FIELD(LabTrial, group),
 		  LAB_FIELD(LabTrial, label), LAB_FIELD(LabTrial, side),
 		  LAB_FIELD_OF(LabTrial, mode, lab_mode_names), LAB_FIELD(LabTrial, round),
-		  LAB_FIELD(LabTrial, seed), LAB_FIELD(LabTrial, accel),
-		  LAB_FIELD(LabTrial, marker), LAB_FIELD(LabTrial, started),
-		  LAB_FIELD(LabTrial, seconds), LAB_FIELD_OF(LabTrial, end, lab_end_names),
+		  LAB_FIELD(LabTrial, seed), LAB_FIELD(LabTrial, accel), LAB_FIELD(LabTrial, host),
+		  LAB_FIELD(LabTrial, restored), LAB_FIELD(LabTrial, marker),
+		  LAB_FIELD(LabTrial, started), LAB_FIELD(LabTrial, seconds),
+		  LAB_FIELD_OF(LabTrial, end, lab_end_names),
 		  LAB_FIELD_OF(LabTrial, phase, lab_phase_names), LAB_FIELD(LabTrial, problem),
 		  LAB_FIELD(LabTrial, guest_error), LAB_FIELD_OF(LabTrial, guest, &lab_pair_type),
 		  LAB_FIELD_OF(LabTrial, repeats, &lab_repeat_type),

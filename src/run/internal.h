@@ -57,6 +57,7 @@ typedef struct {
 	gboolean instructions;
 	const char *dir; /* for its logs */
 	LabAttachment attachment;
+	const char *keep_disk; /* where to leave the overlay with the guest's writes, or NULL */
 } LabTrialSetup;
 
 LabTrialSetup lab_rig_trial_setup(const LabRig *rig, const LabCase *spec, const LabTrial *trial);
@@ -68,6 +69,16 @@ LabLease *lab_trial_lease(const LabEnv *env, const LabCase *spec, LabMode mode, 
  */
 gboolean lab_trial_execute(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
 			   GError **error);
+
+/* ---- disk.c ---- */
+
+/* If the scenario has a disk, makes it and gives it to each side of a rig that is otherwise built.
+ */
+gboolean lab_rig_add_disk(const LabEnv *env, LabRig *rig, GError **error);
+/* Takes the case's `collect:` files from the overlay of a guest that died. Fails as a trial does.
+ */
+gboolean lab_trial_salvage(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
+			   const char *overlay, GError **error);
 
 /* ---- symbols.c ---- */
 

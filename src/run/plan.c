@@ -84,7 +84,7 @@ static LabGroup *add_group(const LabEnv *env, LabPlan *plan, const LabGroup *ask
 		g_free(group->id);
 		group->id = g_strdup_printf("%s-%d", stem, n);
 	}
-	lab_text_set(&group->backend, env->backend);
+	lab_text_set(&group->backend, lab_env_backend(env));
 	lab_text_set(&group->accel, "tcg");
 	lab_text_set(&group->accel_reason, "no guest was started");
 	g_ptr_array_set_size(group->scenario->cases, 0);

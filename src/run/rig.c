@@ -83,7 +83,7 @@ gboolean lab_rig_check(const LabEnv *env, LabRig *rig, GError **error)
 	g_auto(Needs) needs = needs_of(scenario);
 	g_autofree char *id = NULL;
 
-	rig->emulator = lab_vm_probe(env, rig->arch, error);
+	rig->emulator = lab_vm_probe(env, NULL, rig->arch, error);
 	if (!rig->emulator)
 		return FALSE;
 	lab_text_set(&rig->group->emulator, rig->emulator->version);
@@ -162,7 +162,7 @@ gboolean lab_rig_build(const LabEnv *env, LabRig *rig, GError **error)
 		g_ptr_array_add(rig->initramfs, initramfs);
 		lab_pairs_set(build->manifest, "guest_image", id);
 	}
-	return TRUE;
+	return lab_rig_add_disk(env, rig, error);
 }
 
 gboolean lab_rig_can_boot(const LabRig *rig, guint side)

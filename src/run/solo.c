@@ -131,7 +131,7 @@ static gboolean choose(const LabEvidence *evidence, const char *name, Choice *be
 /* The rig as the run folder keeps it. */
 static gboolean restore(const LabEnv *env, const LabEvidence *evidence, LabRig *rig, GError **error)
 {
-	rig->emulator = lab_vm_probe(env, rig->arch, error);
+	rig->emulator = lab_vm_probe(env, NULL, rig->arch, error);
 	for (guint side = 0; rig->emulator && side < rig->group->scenario->sides->len; side++) {
 		LabBuild *build = lab_evidence_build(evidence, rig->group, side, error);
 

@@ -256,6 +256,7 @@ static LabVmSpec vm_spec_of(const LabTrialSetup *setup, const LabTrial *trial)
 		.machine = setup->spec->machine,
 		.kernel = setup->build->image,
 		.initramfs = setup->initramfs,
+		.disk = setup->build->disk,
 		.cmdline = setup->side->cmdline,
 		.kvm = g_strcmp0(trial->accel, "kvm") == 0,
 		.instructions = setup->instructions,
@@ -263,6 +264,35 @@ static LabVmSpec vm_spec_of(const LabTrialSetup *setup, const LabTrial *trial)
 		.survive = setup->attachment.terminal || setup->attachment.debugger,
 		.seed = trial->seed,
 	};
+}
+
+/* A guest that died could not send the files to collect, but may have written them. */
+static void keep_disk(LabWatch *watch)
+{
+	const LabTrial *trial = watch->trial;
+	gboolean died = trial->end != LAB_END_FINISHED && trial->phase != LAB_PHASE_BOOT;
+	g_autoptr(GError) error = NULL;
+
+	if (!watch->vm_spec.disk ||
+	    !(watch->setup->keep_disk || (died && watch->setup->spec->collect->len)))
+		return;
+	watch->disk_kept = lab_vm_keep_disk(watch->vm, &error);
+	if (!watch->disk_kept)
+		lab_strings_addf(trial->remarks, "the guest's disk was lost: %s", error->message);
+}
+
+static gboolean dispose_of_disk(const LabWatch *watch, GError **error)
+{
+	const LabTrialSetup *setup = watch->setup;
+	const char *overlay = watch->vm_spec.overlay;
+
+	if (!watch->vm_spec.disk || (watch->disk_kept && setup->keep_disk))
+		return TRUE;
+	gboolean fine = !watch->disk_kept || g_cancellable_is_cancelled(watch->env->cancel) ||
+			lab_trial_salvage(watch->env, setup, watch->trial, overlay, error);
+
+	lab_remove(overlay, NULL);
+	return fine;
 }
 
 static void boot_and_watch(LabWatch *watch)
@@ -294,6 +324,7 @@ static void boot_and_watch(LabWatch *watch)
 	see_through(watch);
 	lab_attach_end(watch);
 	g_clear_pointer(&watch->step, lab_step_end);
+	keep_disk(watch);
 	g_clear_pointer(&watch->vm, lab_vm_stop);
 }
 
@@ -311,16 +342,19 @@ gboolean lab_trial_execute(const LabEnv *env, const LabTrialSetup *setup, LabTri
 			   .outbox = outbox,
 			   .counters = counters };
 	g_autoptr(LabSession) session = lab_session_new(setup->spec, trial, on_event, &watch);
+	g_autofree char *overlay = g_build_filename(setup->dir, "overlay.qcow2", NULL);
 	double began = lab_now();
 
 	watch.session = session;
+	watch.vm_spec.overlay = setup->keep_disk ?: overlay;
 	lab_attach_prepare(&watch);
 	lab_logs_open(&watch.logs, setup->dir, trial);
 	if (!watch.logs.error &&
 	    lab_requires_met(setup->spec->requires, setup->arch, setup->build, trial))
 		boot_and_watch(&watch);
 	trial->seconds = lab_now() - began;
-	if (!lab_logs_close(&watch.logs, error) || !lab_env_check(env, error))
+	if (!lab_logs_close(&watch.logs, error) || !dispose_of_disk(&watch, error) ||
+	    !lab_env_check(env, error))
 		return FALSE;
 	lab_klog_flush(klog);
 	return (!lab_klog_peek(klog)->findings->len && !counters->len) ||

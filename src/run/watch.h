@@ -18,6 +18,7 @@ typedef struct {
 	LabVm *vm;
 	LabLogs logs;
 	gboolean ended;
+	gboolean disk_kept;
 
 	LabSession *session;
 	GByteArray *outbox; /* for the agent */

@@ -5,18 +5,21 @@
 
 /* The operations of vm.h. */
 struct LabVmBackend {
-	const char *name;
-	LabEmulator *(*probe)(const LabEnv *env, const LabArch *arch, GError **error);
+	LabEmulator *(*probe)(const LabEnv *env, const LabHost *host, const LabArch *arch,
+			      GError **error);
+	int (*reap)(const LabEnv *env, const LabHost *host, GError **error); /* may be NULL */
 	LabVm *(*start)(const LabEnv *env, const LabVmSpec *spec, GError **error);
 	gboolean (*responds)(LabVm *vm, GError **error);
 	gboolean (*ended_itself)(LabVm *vm, GError **error);
 	gboolean (*sysrq)(LabVm *vm, char key);
 	gboolean (*nmi)(LabVm *vm);
 	char *(*registers)(LabVm *vm, GArray *counters);
+	gboolean (*host_held)(LabVm *vm, GError **error); /* may be NULL */
+	gboolean (*keep_disk)(LabVm *vm, GError **error);
 	void (*stop)(LabVm *vm);
 };
 
-extern const LabVmBackend lab_vm_qemu;
+extern const LabVmBackend lab_vm_qemu, lab_vm_libvirt;
 
 /* How each architecture's machine is put together, whatever the backend. */
 typedef struct {
@@ -40,7 +43,12 @@ typedef struct {
 
 const LabPlatform *lab_vm_platform(const LabArch *arch);
 
-LabEmulator *lab_qemu_probe(const LabEnv *env, const LabArch *arch, GError **error);
+LabEmulator *lab_qemu_probe(const LabEnv *env, const LabHost *host, const LabArch *arch,
+			    GError **error);
+
+/* Makes `overlay` an empty qcow2 on `disk`. */
+gboolean lab_vm_make_overlay(const LabEnv *env, const char *disk, const char *overlay,
+			     GError **error);
 
 /* The descriptors that QEMU inherits. The console is on its standard input and output. */
 enum {

@@ -1,2 +1,2 @@
-sources = files('platform.c', 'qemu.c', 'qemu-command.c', 'qemu-probe.c', 'qmp.c', 'vm.c')
+sources = files('libvirt.c', 'platform.c', 'qemu.c', 'qemu-command.c', 'qemu-probe.c', 'qmp.c', 'vm.c')
 uses = ['model', 'wire']

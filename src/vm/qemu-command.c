@@ -86,8 +86,29 @@ static void add_memory(LabStrings *argv, const LabMachine *machine)
 	}
 }
 
-static void add_devices(LabStrings *argv, const LabMachine *machine, const LabPlatform *platform)
+static char *escape_commas(const char *text)
 {
+	GString *escaped = g_string_new(text);
+
+	g_string_replace(escaped, ",", ",,", 0);
+	return g_string_free(escaped, FALSE);
+}
+
+/* The overlay is thrown away, so the host need never wait for its own disk. */
+static void add_disk(LabStrings *argv, const LabVmSpec *spec)
+{
+	g_autofree char *path = escape_commas(spec->overlay);
+
+	lab_strings_add(argv, "-drive", NULL);
+	lab_strings_addf(argv,
+			 "if=none,id=root,format=qcow2,cache=unsafe,werror=stop,file.filename=%s",
+			 path);
+	lab_strings_add(argv, "-device", "virtio-blk-pci,drive=root", NULL);
+}
+
+static void add_devices(LabStrings *argv, const LabVmSpec *spec, const LabPlatform *platform)
+{
+	const LabMachine *machine = spec->machine;
 	int index = 0;
 
 	if (machine->iommu && platform->iommu_device)
@@ -95,6 +116,8 @@ static void add_devices(LabStrings *argv, const LabMachine *machine, const LabPl
 	/* Before any other bridge exists, so that the channel lands on the first. */
 	lab_strings_add(argv, "-device", "virtio-serial-pci,max_ports=2", "-device",
 			"virtserialport,chardev=channel,name=" LAB_WIRE_PORT, NULL);
+	if (spec->disk)
+		add_disk(argv, spec);
 	if (machine->devices->len && platform->device_bridge)
 		lab_strings_add(argv, "-device", platform->device_bridge, NULL);
 	LAB_EACH (const LabDevice, device, machine->devices) {
@@ -124,11 +147,10 @@ static void add_streams(LabStrings *argv, const LabVmSpec *spec, const LabPlatfo
 	lab_strings_addf(argv, "socket,id=channel,fd=%d", LAB_QEMU_FD_CHANNEL);
 	if (!spec->debugger)
 		return;
-	g_autoptr(GString) path = g_string_new(spec->debugger);
+	g_autofree char *path = escape_commas(spec->debugger);
 
-	g_string_replace(path, ",", ",,", 0);
 	lab_strings_add(argv, "-chardev", NULL);
-	lab_strings_addf(argv, "socket,id=gdb,server=on,wait=off,path=%s", path->str);
+	lab_strings_addf(argv, "socket,id=gdb,server=on,wait=off,path=%s", path);
 	lab_strings_add(argv, "-gdb", "chardev:gdb", NULL);
 }
 
@@ -145,7 +167,7 @@ LabStrings *lab_vm_qemu_command(const LabVmSpec *spec)
 	add_cpus(argv, spec, platform);
 	add_memory(argv, spec->machine);
 	add_streams(argv, spec, platform);
-	add_devices(argv, spec->machine, platform);
+	add_devices(argv, spec, platform);
 	lab_strings_add(argv, "-kernel", spec->kernel, "-initrd", spec->initramfs, "-append",
 			cmdline, NULL);
 	lab_strings_extend(argv, spec->machine->qemu_args);

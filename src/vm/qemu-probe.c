@@ -104,7 +104,8 @@ static char *identify(const char *program)
 	return lab_key_text(key);
 }
 
-LabEmulator *lab_qemu_probe(const LabEnv *env, const LabArch *arch, GError **error)
+LabEmulator *lab_qemu_probe(const LabEnv *env, const LabHost *host, const LabArch *arch,
+			    GError **error)
 {
 	g_autofree char *program = g_find_program_in_path(arch->qemu);
 

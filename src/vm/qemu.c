@@ -131,7 +131,8 @@ static LabVm *start(const LabEnv *env, const LabVmSpec *spec, GError **error)
 	qemu->qmp = (Qmp){ .env = env, .fd = -1, .input = g_string_new(NULL) };
 	qemu->keyboard = -1;
 	qemu->log = g_strdup(spec->log);
-	if (!launch(qemu, error))
+	if ((spec->disk && !lab_vm_make_overlay(env, spec->disk, spec->overlay, error)) ||
+	    !launch(qemu, error))
 		return NULL;
 	/* It starts paused, so that even a reset at the first instruction is seen as an event. */
 	if (lab_qmp_do(&qemu->qmp, "qmp_capabilities", NULL, &cause) &&
@@ -207,8 +208,17 @@ static char *registers(LabVm *vm, GArray *counters)
 	return g_strdup(text);
 }
 
+/* Only a QEMU that ends by itself writes out what it holds of the overlay. */
+static gboolean keep_disk(LabVm *vm, GError **error)
+{
+	Qemu *qemu = (Qemu *)vm;
+
+	lab_qmp_do(&qemu->qmp, "quit", NULL, NULL);
+	poll(&(struct pollfd){ lab_child_fd(qemu->child), POLLIN, 0 }, 1, EXIT_WAIT_MS);
+	return lab_child_stop(qemu->child) == 0 || fail_gone(qemu, error);
+}
+
 const LabVmBackend lab_vm_qemu = {
-	.name = "qemu",
 	.probe = lab_qemu_probe,
 	.start = start,
 	.responds = responds,
@@ -216,5 +226,6 @@ const LabVmBackend lab_vm_qemu = {
 	.sysrq = sysrq,
 	.nmi = nmi,
 	.registers = registers,
+	.keep_disk = keep_disk,
 	.stop = stop,
 };

@@ -5,22 +5,29 @@ LAB_RECORD_DEFINE(LabEmulator, lab_emulator, LAB_FIELD(LabEmulator, version),
 		  LAB_FIELD(LabEmulator, identity), LAB_FIELD(LabEmulator, devices),
 		  LAB_FIELD(LabEmulator, tsc_khz), LAB_FIELD(LabEmulator, kvm_problem));
 
-static const LabVmBackend *const backends[] = { &lab_vm_qemu };
-
-static const LabVmBackend *find_backend(const LabEnv *env, GError **error)
+static const LabVmBackend *backend_of(const LabHost *host)
 {
-	for (gsize i = 0; i < G_N_ELEMENTS(backends); i++)
-		if (g_str_equal(backends[i]->name, env->backend))
-			return backends[i];
-	lab_fail(error, LAB_ERROR_INPUT, "there is no backend \"%s\"; use qemu", env->backend);
-	return NULL;
+	return host ? &lab_vm_libvirt : &lab_vm_qemu;
 }
 
-LabEmulator *lab_vm_probe(const LabEnv *env, const LabArch *arch, GError **error)
+LabEmulator *lab_vm_probe(const LabEnv *env, const LabHost *host, const LabArch *arch,
+			  GError **error)
 {
-	const LabVmBackend *backend = find_backend(env, error);
+	return backend_of(host)->probe(env, host, arch, error);
+}
 
-	return backend ? backend->probe(env, arch, error) : NULL;
+int lab_vm_reap(const LabEnv *env, const LabHost *host, GError **error)
+{
+	return backend_of(host)->reap ? backend_of(host)->reap(env, host, error) : 0;
+}
+
+gboolean lab_vm_make_overlay(const LabEnv *env, const char *disk, const char *overlay,
+			     GError **error)
+{
+	LabCommand create = { .argv = LAB_ARGV("qemu-img", "create", "-q", "-f", "qcow2", "-F",
+					       "qcow2", "-b", disk, overlay) };
+
+	return lab_command_check(env, &create, error);
 }
 
 gboolean lab_vm_check(const LabEmulator *emulator, const LabArch *arch, const LabMachine *machine,
@@ -38,9 +45,7 @@ gboolean lab_vm_check(const LabEmulator *emulator, const LabArch *arch, const La
 
 LabVm *lab_vm_start(const LabEnv *env, const LabVmSpec *spec, GError **error)
 {
-	const LabVmBackend *backend = find_backend(env, error);
-
-	return backend ? backend->start(env, spec, error) : NULL;
+	return backend_of(spec->host)->start(env, spec, error);
 }
 
 gboolean lab_vm_responds(LabVm *vm, GError **error)
@@ -66,6 +71,16 @@ gboolean lab_vm_nmi(LabVm *vm)
 char *lab_vm_registers(LabVm *vm, GArray *counters)
 {
 	return vm->backend->registers(vm, counters);
+}
+
+gboolean lab_vm_host_held(LabVm *vm, GError **error)
+{
+	return !vm->backend->host_held || vm->backend->host_held(vm, error);
+}
+
+gboolean lab_vm_keep_disk(LabVm *vm, GError **error)
+{
+	return vm->backend->keep_disk(vm, error);
 }
 
 void lab_vm_stop(LabVm *vm)

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli.h"
+
+int cli_logs(Cli *cli, GError **error)
+{
+	lab_fail(error, LAB_ERROR_FAILED, "UNWRITTEN");
+	return CLI_FAILED;
+}

@@ -1,0 +1,2 @@
+sources = files('client.c')
+uses = ['job']

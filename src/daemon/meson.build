@@ -1,0 +1,2 @@
+sources = files('daemon.c')
+uses = ['store', 'history', 'dashboard', 'report', 'config']

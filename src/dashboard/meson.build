@@ -1,0 +1,2 @@
+sources = files('dashboard.c')
+uses = ['model']

@@ -1,0 +1,2 @@
+sources = files('disk.c')
+uses = ['fetch', 'model']

@@ -1,0 +1,2 @@
+sources = files('history.c')
+uses = ['sql', 'model']

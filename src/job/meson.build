@@ -1,0 +1,2 @@
+sources = files('job.c')
+uses = ['nightly', 'check', 'run']

@@ -1,0 +1,2 @@
+sources = files('nightly.c')
+uses = ['bisect', 'run', 'history', 'config']
