@@ -191,6 +191,14 @@ char *lab_text_command(const char *const *argv);
 /* Frees *field and stores a copy of `value` in it. */
 void lab_text_set(char **field, const char *value);
 
+/*
+ * The only way that text gets into HTML or XML. `format` is markup and is written as it is; each %s
+ * is escaped to be text, in an element or a quoted attribute. The other conversions are %d, %u, %%
+ * and %f, which gives three decimals at most.
+ */
+void lab_markup_put(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void lab_markup_putv(GString *out, const char *format, va_list args) G_GNUC_PRINTF(2, 0);
+
 /* 1G, 1 GiB, 1024M, 4096: every unit is a power of 1024. */
 gboolean lab_parse_size(const char *text, gint64 *bytes);
 /* 30s, 2m, 500ms, 1.5h, 2 min; a bare number is seconds. */

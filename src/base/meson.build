@@ -1,6 +1,6 @@
 sources = files(
   'cache.c', 'child.c', 'command.c', 'env.c', 'error.c', 'file.c', 'json.c', 'key.c', 'lock.c',
-  'progress.c', 'record.c', 'strings.c', 'text.c', 'units.c',
+  'markup.c', 'progress.c', 'record.c', 'strings.c', 'text.c', 'units.c',
 )
 uses = []
 libraries = [

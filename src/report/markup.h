@@ -13,11 +13,7 @@ typedef struct {
 	gssize log_budget; /* bytes of logs that the page may still take in */
 } Markup;
 
-/*
- * markup.c: the only way that text gets into either language. `format` is markup and is written
- * as it is; each %s is escaped to be text, in an element or a quoted attribute. The other
- * conversions are %d, %u, %% and %f, which gives three decimals at most.
- */
+/* markup.c: lab_markup_put(), to the page. */
 void report_put(Markup *markup, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* assets/report.css */
