@@ -47,23 +47,39 @@ endforeach
 subdir('src/agent')
 
 # A program's folder sets the same three. libvirt and libguestfs each have a program of their own,
-# so that no other pays for loading them.
-programs = []
-foreach name, place : {
-  'labctl': ['cli', get_option('bindir')],
-  'labd': ['labd', get_option('bindir')],
-  'labvirt': ['labvirt', agent_dir],
-  'labdisk': ['labdisk', agent_dir],
+# so that no other pays for loading them, and the rest builds where they are missing.
+programs = {}
+foreach name, about : {
+  'labctl': {'folder': 'cli', 'place': get_option('bindir')},
+  'labd': {'folder': 'labd', 'place': get_option('bindir')},
+  'labvirt': {'folder': 'labvirt', 'place': agent_dir, 'feature': 'libvirt'},
+  'labdisk': {'folder': 'labdisk', 'place': agent_dir, 'feature': 'libguestfs'},
 }
+  feature = about.get('feature', '')
+  possible = feature == '' or dependency(feature, required: get_option(feature)).found()
+  if not possible
+    meson.override_dependency(feature, declare_dependency())
+  endif
   libraries = []
-  subdir('src' / place[0])
+  subdir('src' / about['folder'])
   foreach module : uses
     libraries += modules[module]
   endforeach
-  programs += executable(name, sources, dependencies: libraries, install: true, install_dir: place[1])
+  if possible
+    programs += {name: executable(name, sources, dependencies: libraries,
+      install: true, install_dir: about['place'])}
+  else
+    # With the library's header alone, CI can still compile and lint it.
+    static_library(name + '-lint', sources, dependencies: libraries, build_by_default: false)
+  endif
+  summary(name, possible, bool_yn: true, section: 'Programs')
 endforeach
 # Everything but the tests.
-alias_target('programs', programs, agents)
+everything = agents
+foreach name, program : programs
+  everything += program
+endforeach
+alias_target('programs', everything)
 foreach folder : ['images', 'kernels', 'lab', 'scenarios', 'schemas']
   install_subdir(folder, install_dir: data_dir)
 endforeach
