@@ -1,2 +1,2 @@
-sources = files('history.c')
+sources = files('history.c', 'records.c')
 uses = ['sql', 'model']
