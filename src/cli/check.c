@@ -216,8 +216,8 @@ int cli_check(Cli *cli, GError **error)
 {
 	g_auto(GStrv) arch = NULL, scenario = NULL;
 	g_autofree char *tree = NULL, *base = NULL, *suite = NULL, *profile = NULL,
-			*compiler = NULL, *format = NULL, *out = NULL;
-	gboolean no_sandbox = FALSE;
+			*compiler = NULL, *format = NULL, *out = NULL, *backend = NULL;
+	gboolean no_sandbox = FALSE, cold = FALSE;
 	Invocation call = { .cli = cli };
 	LabOverrides *overrides = &call.check.overrides;
 	const GOptionEntry options[] = {
@@ -240,13 +240,17 @@ int cli_check(Cli *cli, GError **error)
 		CLI_NUMBER("budget", &overrides->budget, "The most trials for each side"),
 		CLI_NUMBER("seed", &call.run.seed, "Derive the trials' seeds from N"),
 		CLI_TEXT("out", 'o', &out, "Make DIR the run folder", "DIR"),
+		CLI_TEXT("backend", 0, &backend, "What runs the guests: qemu or libvirt", "NAME"),
+		CLI_FLAG("cold", 0, &cold, "Boot every guest; start none from a saved state"),
 		G_OPTION_ENTRY_NULL,
 	};
 
-	if (!cli_parse(cli, options, 0, -1, error))
+	if (!cli_parse(cli, options, 0, -1, error) ||
+	    (backend && !lab_config_set(cli->env, "host.backend", backend, error)))
 		return CLI_FAILED;
 	g_autoptr(LabStrings) arches = split_commas(arch), scenarios = cli_strings(scenario);
 
+	cli->env->cold |= cold;
 	cli->env->sandbox &= !no_sandbox;
 	overrides->arches = arches;
 	overrides->profile = profile;

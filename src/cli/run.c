@@ -67,6 +67,7 @@ int cli_run(Cli *cli, GError **error)
 			*backend = NULL;
 	LabOverrides overrides = { 0 };
 	LabRunRequest request = { 0 };
+	gboolean cold = FALSE;
 	const GOptionEntry options[] = {
 		CLI_LIST("arch", 'a', &arch, "Run on this architecture; repeatable", "ARCH"),
 		CLI_TEXT("baseline", 0, &baseline, "Replace the baseline side", "KERNEL"),
@@ -82,7 +83,8 @@ int cli_run(Cli *cli, GError **error)
 		CLI_FLAG("callgraph", 0, &overrides.callgraph,
 			 "Show where the cost of measured cases went"),
 		CLI_TEXT("out", 'o', &out, "Make DIR the run folder", "DIR"),
-		CLI_TEXT("backend", 0, &backend, "What runs the guests: qemu", "NAME"),
+		CLI_TEXT("backend", 0, &backend, "What runs the guests: qemu or libvirt", "NAME"),
+		CLI_FLAG("cold", 0, &cold, "Boot every guest; start none from a saved state"),
 		G_OPTION_ENTRY_NULL,
 	};
 
@@ -92,6 +94,7 @@ int cli_run(Cli *cli, GError **error)
 	g_autoptr(LabStrings) arches = split_commas(arch), sides = cli_strings(patched);
 	g_autoptr(LabStrings) cases = cli_strings(only), params = cli_strings(param);
 
+	cli->env->cold |= cold;
 	overrides.arches = arches;
 	overrides.baseline = baseline;
 	overrides.patched = sides;

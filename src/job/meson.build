@@ -1,2 +1,2 @@
-sources = files('job.c')
+sources = files('execute.c', 'request.c')
 uses = ['nightly', 'check', 'run']
