@@ -27,12 +27,20 @@
 
 typedef struct LabEvidence LabEvidence;
 
-/* Makes a run folder and freezes a copy of the plan in it. `dir` must be new or empty. */
+/* Makes a run folder and freezes a copy of the plan in it. `dir` must be new or empty.
+ * The folder is claimed. */
 LabEvidence *lab_evidence_create(const char *dir, const LabPlan *plan, GError **error);
 /* Anything but a run folder of a known format is LAB_ERROR_INPUT. */
 LabEvidence *lab_evidence_open(const char *dir, GError **error);
 void lab_evidence_free(LabEvidence *evidence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabEvidence, lab_evidence_free)
+
+/* Keeps other writers out until `evidence` is freed. If one is at work, LAB_ERROR_INPUT. */
+gboolean lab_evidence_claim(LabEvidence *evidence, GError **error);
+/* Empties a claimed folder. It refuses if any trial has begun there. */
+gboolean lab_evidence_discard(LabEvidence *evidence, GError **error);
+/* Empties a folder if all that it holds is what a run that died before it had a plan left. */
+void lab_evidence_clear_stillborn(const char *dir);
 
 /* A run's folder, given that, its id, or "last". */
 char *lab_evidence_find(const LabEnv *env, const char *name, GError **error);
@@ -53,6 +61,10 @@ gboolean lab_evidence_end_trial(LabEvidence *evidence, const LabTrial *trial, GE
 /* Records that the lab failed in a group, or in the whole run if `group` is NULL. */
 gboolean lab_evidence_add_failure(LabEvidence *evidence, const LabGroup *group, const char *message,
 				  GError **error);
+/* Records something that a reader should know, and that is no failure. */
+gboolean lab_evidence_add_notice(LabEvidence *evidence, const char *message, GError **error);
+/* Records that the run goes on, which clears the failures of the whole run. */
+gboolean lab_evidence_resume(LabEvidence *evidence, GError **error);
 /* Records that the run reached its end. */
 gboolean lab_evidence_finish(LabEvidence *evidence, GError **error);
 
@@ -71,7 +83,9 @@ GPtrArray *lab_evidence_trials(const LabEvidence *evidence, const LabGroup *grou
 
 typedef struct {
 	gboolean finished;
-	double seconds;	     /* from the first event to the last */
+	double seconds; /* from the first event to the last, less the time that it lay interrupted
+			 */
+	LabStrings *notices;
 	GPtrArray *failures; /* LabPair: a group's id, or "" for the run, and the message */
 } LabJournal;
 LAB_RECORD(LabJournal, lab_journal)

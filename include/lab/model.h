@@ -416,6 +416,7 @@ typedef struct {
 	gint64 seed;
 	gboolean aa;	   /* the baseline against itself */
 	gboolean cold;	   /* no guest starts from a saved state */
+	gboolean probe;	   /* only the first side boots, for a bisection */
 	LabSeries *series; /* or NULL */
 	GPtrArray *groups; /* LabGroup */
 } LabPlan;

@@ -16,6 +16,16 @@ typedef struct {
 	void *data;
 } LabRunProbe;
 
+/* Who asked for a run, where that is not this process. */
+typedef struct {
+	const char *id; /* of the run */
+	const char *cwd;
+	const char *tester; /* or NULL */
+} LabRunCaller;
+
+/* This user's git identity, "Name <address>", or NULL. */
+char *lab_run_tester(const LabEnv *env);
+
 /* All pointers are lent. */
 typedef struct {
 	const GPtrArray *groups;   /* LabGroup, with just scenario, suite and why filled in */
@@ -24,8 +34,9 @@ typedef struct {
 	gint64 seed;		   /* 0 for a random one */
 	gboolean aa;
 	gboolean resume; /* if `out` holds a run, finish that one in place of starting another */
-	const LabSeries *series;  /* or NULL */
-	const LabRunProbe *probe; /* or NULL */
+	const LabSeries *series;    /* or NULL */
+	const LabRunProbe *probe;   /* or NULL */
+	const LabRunCaller *caller; /* or NULL */
 } LabRunRequest;
 
 /*

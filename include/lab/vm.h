@@ -24,6 +24,8 @@ LabEmulator *lab_vm_probe(const LabEnv *env, const LabHost *host, const LabArch 
 /* Ends the host's guests that were this machine's and whose process has died. Gives their number,
  * or -1. */
 int lab_vm_reap(const LabEnv *env, const LabHost *host, GError **error);
+/* The folder of the leases of a host that has slots; each is a file core.N there. */
+char *lab_vm_lease_dir(const LabEnv *env, const LabHost *host);
 /* Refuses, with LAB_ERROR_INPUT, a machine that has a device which the emulator lacks. */
 gboolean lab_vm_check(const LabEmulator *emulator, const LabArch *arch, const LabMachine *machine,
 		      GError **error);

@@ -101,8 +101,8 @@ static void judge_outcomes(LabJudge *judge)
 
 	if (ruling.verdict == LAB_VERDICT_PASS && judge->baseline_skips)
 		ruling = rule_enabled(judge);
-	/* A bad trial stands against a green even if its partner gave no answer. */
-	if (is_green(ruling.verdict) && judge->tally[LAB_PATCHED]->bad)
+	/* A bad trial stands against a green even if its partner gave no answer, or never ran. */
+	if (is_green(ruling.verdict) && (judge->tally[LAB_PATCHED]->bad || judge->single_bad))
 		ruling.verdict = LAB_VERDICT_INCONCLUSIVE;
 	if (lab_judge_wanted(judge) ||
 	    ((lacks || judge->stuck) && ruling.verdict != LAB_VERDICT_REGRESSION))

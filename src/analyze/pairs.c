@@ -90,11 +90,13 @@ static void find_rounds(LabJudge *judge)
 	g_autoptr(GPtrArray) baseline = judged_trials(judge, judge->comparison->baseline);
 	g_autoptr(GPtrArray) patched = judged_trials(judge, judge->comparison->patched);
 
-	for (guint b = 0, p = 0; b < baseline->len && p < patched->len;) {
-		int order = by_round(&baseline->pdata[b], &patched->pdata[p]);
+	for (guint b = 0, p = 0; p < patched->len;) {
+		int order =
+			b < baseline->len ? by_round(&baseline->pdata[b], &patched->pdata[p]) : 1;
 
 		if (order == 0)
 			add_round(judge, baseline->pdata[b], patched->pdata[p]);
+		judge->single_bad += order > 0 && standing_of(patched->pdata[p]) == LAB_BAD;
 		b += order <= 0;
 		p += order >= 0;
 	}

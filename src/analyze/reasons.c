@@ -95,6 +95,9 @@ void lab_judge_say_counts(LabJudge *judge, LabVerdict verdict)
 			fault);
 	else if (judge->bad[LAB_BASELINE] || judge->bad[LAB_PATCHED])
 		say_bad(judge, verdict, text);
+	else if (judge->single_bad)
+		g_string_printf(text, "the patched kernel went wrong in a trial whose partner on "
+				      "the baseline was lost");
 	else if (verdict == LAB_VERDICT_SKIPPED && skip)
 		g_string_printf(text, "skipped on both sides (%s)", skip->reason);
 	else if (judge->baseline_skips && judge->tally[LAB_PATCHED]->good)

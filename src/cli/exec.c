@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "solo.h"
 
+#include "lab/config.h"
+
 #include <unistd.h>
 
 enum {
@@ -12,15 +14,16 @@ enum {
 #define DEFAULT_TIMEOUT 3600.0
 
 typedef struct {
-	char *kernel, *arch, *profile, *compiler, *cpus, *memory, *cmdline, *timeout;
+	char *kernel, *arch, *profile, *compiler, *cpus, *memory, *cmdline, *timeout, *backend;
 	char **patches, **programs, **files, **packages, **selftests, **devices;
 	gboolean terminal, console, cold, debugger;
 } Options;
 
 static void options_clear(Options *options)
 {
-	char *texts[] = { options->kernel, options->arch,   options->profile, options->compiler,
-			  options->cpus,   options->memory, options->cmdline, options->timeout };
+	char *texts[] = { options->kernel,   options->arch,    options->profile,
+			  options->compiler, options->cpus,    options->memory,
+			  options->cmdline,  options->timeout, options->backend };
 	char **lists[] = { options->patches,  options->programs,  options->files,
 			   options->packages, options->selftests, options->devices };
 
@@ -55,11 +58,14 @@ static gboolean parse(Cli *cli, Options *o, GError **error)
 		CLI_FLAG("tty", 't', &o->terminal, "Give the command a terminal"),
 		CLI_FLAG("console", 0, &o->console, "Show the guest's console"),
 		CLI_FLAG("gdb", 0, &o->debugger, "Wait for gdb before booting"),
-		CLI_FLAG("cold", 0, &o->cold, "Boot from power-on, as every guest does"),
+		CLI_FLAG("cold", 0, &o->cold, "Boot from power-on, not from a saved state"),
+		CLI_TEXT("backend", 0, &o->backend, "What runs the guest: qemu or libvirt", "NAME"),
 		G_OPTION_ENTRY_NULL,
 	};
 
 	return cli_parse(cli, options, 0, -1, error) &&
+	       (!o->cold || lab_config_set(cli->env, "host.cold", "true", error)) &&
+	       (!o->backend || lab_config_set(cli->env, "host.backend", o->backend, error)) &&
 	       (o->kernel ||
 		lab_fail(error, LAB_ERROR_INPUT,
 			 "name a kernel: -k debian, -k linux-6.12, or -k with a tree or an image"));

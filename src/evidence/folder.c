@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 
 #define PLAN "plan.json"
 
@@ -13,20 +14,22 @@ static LabEvidence *evidence_new(const char *dir, LabPlan *plan)
 
 	evidence->dir = g_canonicalize_filename(dir, NULL);
 	evidence->plan = plan;
+	evidence->claim = -1;
 	return evidence;
 }
 
 void lab_evidence_free(LabEvidence *evidence)
 {
+	lab_fd_close(evidence->claim);
 	g_free(evidence->dir);
 	lab_plan_free(evidence->plan);
 	g_free(evidence);
 }
 
 /* Creating the journal settles which of two runs gets a folder that both were pointed at. */
-static gboolean claim(const char *dir, GError **error)
+static gboolean begin_folder(const char *dir, GError **error)
 {
-	g_autofree char *journal = g_build_filename(dir, "journal.jsonl", NULL);
+	g_autofree char *journal = g_build_filename(dir, LAB_FILE_JOURNAL, NULL);
 	g_autoptr(LabStrings) present = lab_dir_make(dir, error) ? lab_dir_list(dir, error) : NULL;
 
 	if (!present)
@@ -43,12 +46,71 @@ static gboolean claim(const char *dir, GError **error)
 			"%s is not empty, and a run overwrites nothing; name a new folder", dir);
 }
 
+gboolean lab_evidence_claim(LabEvidence *evidence, GError **error)
+{
+	g_autofree char *path = lab_evidence_path(evidence, NULL, LAB_FILE_JOURNAL);
+
+	evidence->claim = open(path, O_RDWR | O_CLOEXEC);
+	if (evidence->claim >= 0 && flock(evidence->claim, LOCK_EX | LOCK_NB) == 0)
+		return TRUE;
+	if (errno != EWOULDBLOCK)
+		return lab_fail_errno(error, "cannot lock %s", path);
+	return lab_fail(error, LAB_ERROR_INPUT,
+			"another labctl is at work on %s; wait for it, or stop it", evidence->dir);
+}
+
+gboolean lab_evidence_discard(LabEvidence *evidence, GError **error)
+{
+	g_autoptr(LabStrings) names = lab_strings_new();
+
+	LAB_EACH (const LabGroup, group, evidence->plan->groups) {
+		g_autofree char *trials = lab_evidence_path(evidence, group->id, "trials");
+
+		if (g_file_test(trials, G_FILE_TEST_EXISTS))
+			return lab_fail(error, LAB_ERROR_FAILED,
+					"%s is damaged: it has trials, and lacks kernels",
+					evidence->dir);
+		lab_strings_add(names, group->id, NULL);
+	}
+	/* In this order, so that whatever a crash leaves can be discarded again. */
+	lab_strings_add(names, "report.json", "report.html", PLAN, LAB_FILE_JOURNAL, NULL);
+	LAB_EACH (const char, name, names) {
+		g_autofree char *path = lab_evidence_path(evidence, NULL, name);
+
+		if (!lab_remove(path, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+void lab_evidence_clear_stillborn(const char *dir)
+{
+	g_autoptr(LabStrings) names = lab_dir_list(dir, NULL);
+	g_autofree char *journal = g_build_filename(dir, LAB_FILE_JOURNAL, NULL);
+	g_auto(LabFd) fd = open(journal, O_RDWR | O_CLOEXEC);
+
+	if (!names || fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0)
+		return;
+	/* The plan's temporary file has its name, and more. */
+	LAB_EACH (const char, name, names)
+		if (!g_str_equal(name, LAB_FILE_JOURNAL) &&
+		    (!strstr(name, PLAN) || g_str_equal(name, PLAN)))
+			return;
+	while (names->len) {
+		g_autofree char *name = g_ptr_array_steal_index(names, names->len - 1);
+		g_autofree char *path = g_build_filename(dir, name, NULL);
+
+		lab_remove(path, NULL);
+	}
+}
+
 LabEvidence *lab_evidence_create(const char *dir, const LabPlan *plan, GError **error)
 {
 	g_autoptr(LabEvidence) evidence = evidence_new(dir, lab_plan_copy(plan));
 	g_autofree char *path = lab_evidence_path(evidence, NULL, PLAN);
 
-	if (!claim(evidence->dir, error) || !lab_record_write(&lab_plan_type, plan, path, error) ||
+	if (!begin_folder(evidence->dir, error) || !lab_evidence_claim(evidence, error) ||
+	    !lab_record_write(&lab_plan_type, plan, path, error) ||
 	    !lab_journal_add(evidence, "run-start", plan->id, NULL, error))
 		return NULL;
 	return g_steal_pointer(&evidence);

@@ -3,9 +3,12 @@
 
 #include "lab/evidence.h"
 
+#define LAB_FILE_JOURNAL "journal.jsonl"
+
 struct LabEvidence {
 	char *dir;
 	LabPlan *plan;
+	int claim; /* holds the lock, or is -1 */
 };
 
 /* Appends one event to the journal. `subject` and `message` may be NULL. */

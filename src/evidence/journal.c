@@ -4,17 +4,16 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define JOURNAL "journal.jsonl"
 #define JOURNAL_LIMIT (256 * LAB_MIB)
 
 LAB_RECORD_DEFINE(LabJournal, lab_journal, LAB_FIELD(LabJournal, finished),
-		  LAB_FIELD(LabJournal, seconds),
+		  LAB_FIELD(LabJournal, seconds), LAB_FIELD(LabJournal, notices),
 		  LAB_FIELD_OF(LabJournal, failures, &lab_pair_type));
 
 gboolean lab_journal_add(const LabEvidence *evidence, const char *event, const char *subject,
 			 const char *message, GError **error)
 {
-	g_autofree char *path = lab_evidence_path(evidence, NULL, JOURNAL);
+	g_autofree char *path = lab_evidence_path(evidence, NULL, LAB_FILE_JOURNAL);
 	g_autoptr(json_object) entry = json_object_new_object();
 
 	lab_json_set_number(entry, "time", (double)g_get_real_time() / G_USEC_PER_SEC);
@@ -38,6 +37,27 @@ gboolean lab_evidence_add_failure(LabEvidence *evidence, const LabGroup *group, 
 	return lab_journal_add(evidence, "failure", group ? group->id : "", message, error);
 }
 
+gboolean lab_evidence_add_notice(LabEvidence *evidence, const char *message, GError **error)
+{
+	return lab_journal_add(evidence, "notice", NULL, message, error);
+}
+
+gboolean lab_evidence_resume(LabEvidence *evidence, GError **error)
+{
+	g_autofree char *path = lab_evidence_path(evidence, NULL, LAB_FILE_JOURNAL);
+	gsize length = 0;
+	g_autofree char *text = lab_file_read(path, JOURNAL_LIMIT, &length, error);
+
+	if (!text)
+		return FALSE;
+	const char *end = memrchr(text, '\n', length);
+
+	/* The next line must not be glued to one that a crash cut. */
+	if (truncate(path, end ? end + 1 - text : 0) < 0)
+		return lab_fail_errno(error, "cannot write %s", path);
+	return lab_journal_add(evidence, "run-resume", NULL, NULL, error);
+}
+
 gboolean lab_evidence_finish(LabEvidence *evidence, GError **error)
 {
 	return lab_journal_add(evidence, "run-end", NULL, NULL, error);
@@ -52,11 +72,18 @@ static void add_failure(LabJournal *journal, const char *group, const char *mess
 	g_ptr_array_add(journal->failures, failure);
 }
 
+static void clear_run_failures(LabJournal *journal)
+{
+	for (guint i = journal->failures->len; i--;)
+		if (!*((LabPair *)journal->failures->pdata[i])->name)
+			g_ptr_array_remove_index(journal->failures, i);
+}
+
 LabJournal *lab_evidence_journal(const LabEvidence *evidence, GError **error)
 {
-	g_autofree char *path = lab_evidence_path(evidence, NULL, JOURNAL);
+	g_autofree char *path = lab_evidence_path(evidence, NULL, LAB_FILE_JOURNAL);
 	g_autofree char *text = lab_file_read(path, JOURNAL_LIMIT, NULL, error);
-	double first = 0;
+	double last = 0;
 
 	if (!text)
 		return NULL;
@@ -69,12 +96,17 @@ LabJournal *lab_evidence_journal(const LabEvidence *evidence, GError **error)
 		const char *event = lab_json_get_text(entry, "event");
 
 		if (!event) {
-			add_failure(journal, NULL, "a line of " JOURNAL " is damaged");
+			add_failure(journal, NULL, "a line of " LAB_FILE_JOURNAL " is damaged");
 			continue;
 		}
-		if (first == 0)
-			first = lab_json_get_number(entry, "time");
-		journal->seconds = lab_json_get_number(entry, "time") - first;
+		if (g_str_equal(event, "run-resume"))
+			clear_run_failures(journal);
+		else if (last != 0)
+			journal->seconds += lab_json_get_number(entry, "time") - last;
+		last = lab_json_get_number(entry, "time");
+		if (g_str_equal(event, "notice"))
+			lab_strings_add_unique(journal->notices,
+					       lab_json_get_text(entry, "message") ?: "");
 		journal->finished = g_str_equal(event, "run-end");
 		if (g_str_equal(event, "failure"))
 			add_failure(journal, lab_json_get_text(entry, "subject"),

@@ -79,7 +79,7 @@ static void add_run(json_object *report, const LabEvidence *evidence, const LabJ
 	}
 }
 
-static void add_notes(json_object *report, const LabStrings *uncompiled)
+static void add_notes(json_object *report, const LabJournal *journal, const LabStrings *uncompiled)
 {
 	json_object *notes = report_add_array(report, "notes");
 	g_autofree char *paths = lab_strings_join(uncompiled, ", ");
@@ -94,6 +94,8 @@ static void add_notes(json_object *report, const LabStrings *uncompiled)
 		report_append_text(notes, "The lab failed in %s: %s",
 				   lab_json_get_text(failure, "group") ?: "this run",
 				   lab_json_get_text(failure, "message") ?: "");
+	LAB_EACH (const char, notice, journal->notices)
+		report_append_text(notes, "During the run, %s.", notice);
 	if (uncompiled->len)
 		report_append_text(notes, "Changed, but compiled into no tested kernel: %s.",
 				   paths);
@@ -153,7 +155,7 @@ json_object *lab_report_build(const LabEvidence *evidence, GError **error)
 	json_object *report = json_object_new_object();
 
 	add_run(report, evidence, journal);
-	add_notes(report, uncompiled);
+	add_notes(report, journal, uncompiled);
 	lab_json_set(report, "tested_by", NULL);
 	lab_json_set(report, "results", g_steal_pointer(&results));
 	lab_json_set_text(report, "verdict",

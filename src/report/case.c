@@ -110,6 +110,9 @@ static void add_trial(json_object *trials, const LabObservation *seen)
 	lab_json_set_int(entry, "seed", trial->seed);
 	lab_json_set_text(entry, "mode", lab_mode_names[trial->mode]);
 	lab_json_set_int(entry, "round", trial->round);
+	lab_json_set_text(entry, "host", trial->host);
+	lab_json_set_text(entry, "accel", trial->accel);
+	lab_json_set_bool(entry, "restored", trial->restored);
 	lab_json_set_number(entry, "seconds", round(trial->seconds * 1000) / 1000);
 	json_object *signals = report_add_array(entry, "signals");
 	json_object *tasks = report_add_array(entry, "tasks");

@@ -90,6 +90,41 @@ static void add_notes(json_object *result, const Pairing *pairing)
 				   ", so this run tests no change to the kernel");
 }
 
+typedef struct {
+	LabStrings *hosts;
+	gint64 restored;
+	gint64 emulated; /* untimed trials under TCG */
+} Guests;
+
+static void count_guests(json_object *side, Guests *guests)
+{
+	LAB_JSON_EACH (trial, lab_json_get(side, "trials")) {
+		if (lab_json_get_text(trial, "host"))
+			lab_strings_add_unique(guests->hosts, lab_json_get_text(trial, "host"));
+		guests->restored += lab_json_get_bool(trial, "restored");
+		guests->emulated += g_str_equal(lab_json_get_text(trial, "mode"), "plain") &&
+				    g_strcmp0(lab_json_get_text(trial, "accel"), "tcg") == 0;
+	}
+}
+
+/* Where and how the guests started. */
+static void add_guests(json_object *result, json_object *caveats)
+{
+	g_autoptr(LabStrings) hosts = lab_strings_new();
+	Guests guests = { .hosts = hosts };
+
+	LAB_JSON_EACH (entry, lab_json_get(result, "cases"))
+		for (int role = BASELINE; role <= PATCHED; role++)
+			count_guests(lab_json_get(entry, report_roles[role]), &guests);
+	lab_json_set(result, "hosts", lab_json_strings(hosts));
+	if (guests.restored)
+		report_append_text(caveats,
+				   "Trials from a saved state share one boot; --cold boots each.");
+	if (guests.emulated && g_strcmp0(lab_json_get_text(result, "accel"), "kvm") == 0)
+		report_append_text(caveats,
+				   "Some pairs ran under TCG, as no host with KVM was left.");
+}
+
 /* What the clocks that were used cannot tell. */
 static void add_caveats(json_object *result)
 {
@@ -114,6 +149,7 @@ static void add_caveats(json_object *result)
 	if (measured && lab_json_get_bool(result, "debug"))
 		report_append_text(caveats, "These figures come from a debug kernel, whose "
 					    "checkers distort timing.");
+	add_guests(result, caveats);
 }
 
 gboolean report_judge_result(const Pairing *pairing, json_object *result, LabRunTally *run,

@@ -16,6 +16,9 @@ static void write_setting(Page *page, const GPtrArray *results)
 	double missed_rate = 0;
 
 	lab_strings_addf(lines, "Guests ran under %s", report_accelerator(page->pool, first));
+	if (lab_json_length(AT(first, "hosts")))
+		lab_strings_addf(lines, "Hosts, through libvirt: %s",
+				 report_list(page->pool, AT(first, "hosts"), NAMED_OPTIONS));
 	LAB_EACH (json_object, result, results) {
 		json_object *dropped = AT(AT(AT(result, "kernels"), "patched"), "dropped");
 

@@ -10,6 +10,7 @@
 typedef struct {
 	const LabEnv *env;
 	const LabRig *rig;
+	const LabBerth *berth;
 } Test;
 
 /* Boots the baseline into a command that does nothing. */
@@ -37,13 +38,13 @@ static LabTrial *boot(const Test *test, const char *accel, double patience, GErr
 	spec->machine->memory = 512 * LAB_MIB;
 	spec->machine->boot_timeout = patience;
 	spec->profile->timeout_scale = 1;
-	g_autoptr(LabTrial) trial = lab_plan_trial(test->rig->group, spec, 0, 0, LAB_MODE_PLAIN, 0);
-	LabTrialSetup setup = lab_rig_trial_setup(test->rig, spec, trial);
-	g_autoptr(LabLease) lease = lab_trial_lease(test->env, spec, trial->mode, error);
+	g_autoptr(LabTrial) trial =
+		lab_plan_trial(test->rig->group, test->berth, spec, 0, 0, LAB_MODE_PLAIN, 0);
+	LabTrialSetup setup = lab_rig_trial_setup(test->rig, test->berth, spec, trial);
 
 	lab_text_set(&trial->accel, accel);
 	setup.dir = dir;
-	gboolean ran = lease && lab_trial_execute(test->env, &setup, trial, error);
+	gboolean ran = lab_trial_execute_alone(test->env, test->berth, &setup, trial, error);
 
 	lab_remove(dir, NULL);
 	return ran ? g_steal_pointer(&trial) : NULL;
@@ -72,18 +73,20 @@ static gboolean try_kvm(const char *dir, void *data, GError **error)
 }
 
 /* Why KVM cannot be used: empty if it can, and NULL on failure. */
-static char *kvm_problem(const LabEnv *env, const LabRig *rig, GError **error)
+static char *kvm_problem(const LabEnv *env, const LabRig *rig, const LabBerth *berth,
+			 GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 
-	if (rig->emulator->kvm_problem)
-		return g_strdup(rig->emulator->kvm_problem);
+	if (berth->emulator->kvm_problem)
+		return g_strdup(berth->emulator->kvm_problem);
 	if (!lab_rig_can_boot(rig, 0))
 		return g_strdup("there is no baseline to test KVM with");
-	g_autofree char *dir = lab_cache_get(env, KIND, rig->emulator->identity, try_kvm,
-					     &(Test){ env, rig }, &cause);
+	g_autofree char *dir = lab_cache_get(env, KIND, berth->emulator->identity, try_kvm,
+					     &(Test){ env, rig, berth }, &cause);
 
-	if (g_error_matches(cause, LAB_ERROR, LAB_ERROR_NOT_FOUND))
+	if (g_error_matches(cause, LAB_ERROR, LAB_ERROR_NOT_FOUND) ||
+	    lab_place_note_loss(env, berth->place, cause))
 		return g_strdup(cause->message);
 	if (!dir) {
 		g_propagate_error(error, g_steal_pointer(&cause));
@@ -103,11 +106,44 @@ static gboolean names_a_cpu(const LabScenario *scenario)
 	return FALSE;
 }
 
-static gboolean choose(LabGroup *group, const char *accel, const char *reason)
+/* Marks the berths that have KVM. Gives why there is none, empty if there is one, or NULL. */
+static char *test_berths(const LabEnv *env, LabRig *rig, GError **error)
 {
-	lab_text_set(&group->accel, accel);
-	lab_text_set(&group->accel_reason, reason);
+	g_autofree char *first = NULL;
+
+	LAB_EACH (LabBerth, berth, rig->berths) {
+		g_autofree char *problem = kvm_problem(env, rig, berth, error);
+
+		if (!problem)
+			return NULL;
+		berth->kvm = !*problem;
+		if (!first || berth->kvm)
+			lab_text_set(&first, problem);
+	}
+	return g_steal_pointer(&first);
+}
+
+/* The emulators of the hosts that guests will go to first. */
+static gboolean choose(LabRig *rig, gboolean kvm, const char *reason)
+{
+	g_autoptr(LabStrings) versions = lab_strings_new();
+
+	LAB_EACH (const LabBerth, berth, rig->berths)
+		if (berth->kvm == kvm)
+			lab_strings_add_unique(versions, berth->emulator->version);
+	g_free(rig->group->emulator);
+	rig->group->emulator = lab_strings_join(versions, ", ");
+	lab_text_set(&rig->group->accel, kvm ? "kvm" : "tcg");
+	lab_text_set(&rig->group->accel_reason, reason);
 	return TRUE;
+}
+
+static gboolean may_have_kvm(const LabRig *rig)
+{
+	LAB_EACH (const LabBerth, berth, rig->berths)
+		if (!berth->emulator->kvm_problem)
+			return TRUE;
+	return FALSE;
 }
 
 gboolean lab_accel_choose(const LabEnv *env, LabRig *rig, GError **error)
@@ -115,19 +151,29 @@ gboolean lab_accel_choose(const LabEnv *env, LabRig *rig, GError **error)
 	gboolean insist = g_str_equal(env->accel, "kvm");
 
 	if (g_str_equal(env->accel, "tcg"))
-		return choose(rig->group, "tcg", "the settings ask for it");
-	if (!insist && !rig->emulator->kvm_problem && names_a_cpu(rig->group->scenario))
-		return choose(rig->group, "tcg", "the scenario names a CPU model");
-	g_autofree char *problem = kvm_problem(env, rig, error);
+		return choose(rig, FALSE, "the settings ask for it");
+	if (!insist && may_have_kvm(rig) && names_a_cpu(rig->group->scenario))
+		return choose(rig, FALSE, "the scenario names a CPU model");
+	g_autofree char *problem = test_berths(env, rig, error);
 
 	if (!problem)
 		return FALSE;
-	if (!*problem)
-		return choose(rig->group, "kvm", "a test boot showed that it works");
-	if (insist)
+	if (*problem && insist)
 		return lab_fail(error, LAB_ERROR_FAILED,
 				"KVM was asked for, but %s; try --accel auto", problem);
-	return choose(rig->group, "tcg", problem);
+	for (guint i = rig->berths->len; insist && i--;)
+		if (!((LabBerth *)rig->berths->pdata[i])->kvm)
+			g_ptr_array_remove_index(rig->berths, i);
+	return choose(rig, !*problem, *problem ? problem : "a test boot showed that it works");
+}
+
+gboolean lab_accel_restore(const LabEnv *env, LabRig *rig, GError **error)
+{
+	if (!g_str_equal(rig->group->accel, "kvm") || g_str_equal(env->accel, "tcg"))
+		return TRUE;
+	g_autofree char *problem = test_berths(env, rig, error);
+
+	return problem != NULL;
 }
 
 gboolean lab_run_forget_kvm(const LabEnv *env, GError **error)

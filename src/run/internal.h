@@ -4,30 +4,74 @@
 #include "lab/run.h"
 #include "lab/vm.h"
 
+/* ---- farm.c: the hosts ---- */
+
+typedef struct {
+	const LabHost *host; /* NULL for a QEMU of our own */
+	gint64 slots;
+	char *lease_dir; /* of its slots, or NULL if it shares this machine's leases */
+	char *problem;	 /* set once, by any thread, when it drops out */
+	gint64 load;	 /* batches that the schedule has given it */
+} LabPlace;
+
+typedef GPtrArray LabFarm; /* of LabPlace */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabFarm, g_ptr_array_unref)
+
+/* Also ends the guests that a crashed labctl left on them. */
+LabFarm *lab_farm_new(const LabEnv *env);
+const char *lab_place_name(const LabPlace *place); /* as in LabTrial.host */
+gboolean lab_place_is_lost(const LabPlace *place);
+/* If `cause`, which may be NULL, is the loss of its host: gives the place up, and returns TRUE. */
+gboolean lab_place_note_loss(const LabEnv *env, LabPlace *place, const GError *cause);
+LabLease *lab_place_lease(const LabEnv *env, const LabPlace *place, const LabCase *spec,
+			  LabMode mode, GError **error);
+
 /* ---- rig.c: what a group needs in order to boot ---- */
+
+/* A host that can run a rig. */
+typedef struct {
+	LabPlace *place;
+	LabEmulator *emulator;
+	gboolean kvm;
+} LabBerth;
 
 typedef struct {
 	LabGroup *group; /* lent */
+	LabFarm *farm;	 /* lent; NULL if it is only built */
 	const LabArch *arch;
-	LabEmulator *emulator;
+	GPtrArray *berths;     /* LabBerth */
 	GPtrArray *builds;     /* LabBuild, by side */
 	LabStrings *initramfs; /* by side */
 	char *failure;	       /* if the lab could not make it ready */
 } LabRig;
 
-LabRig *lab_rig_new(LabGroup *group);
+LabRig *lab_rig_new(LabGroup *group, LabFarm *farm);
 void lab_rig_free(LabRig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabRig, lab_rig_free)
 
 /* Finds whatever bad input can be found without compiling a kernel. */
 gboolean lab_rig_check(const LabEnv *env, LabRig *rig, GError **error);
 gboolean lab_rig_build(const LabEnv *env, LabRig *rig, GError **error);
+/* In place of those two: takes the builds that a run folder keeps. */
+gboolean lab_rig_restore(const LabEvidence *evidence, LabRig *rig, GError **error);
 gboolean lab_rig_can_boot(const LabRig *rig, guint side);
+
+/* ---- berth.c ---- */
+
+void lab_berth_free(LabBerth *berth);
+/* Fails if no host of the farm can run the rig's machines. */
+gboolean lab_rig_find_berths(const LabEnv *env, LabRig *rig, GError **error);
+/* The `preferred` host, if there is one and it is fit; else KVM first, then the idlest. Or NULL. */
+const LabBerth *lab_rig_berth(const LabRig *rig, const LabCase *spec, const char *preferred);
+/* Says why that gave NULL. */
+gboolean lab_rig_fail_stranded(const LabRig *rig, GError **error);
 
 /* ---- accel.c ---- */
 
-/* Fills in the accelerator of a built rig's group, by a test boot if none is remembered. */
+/* Fills in the accelerator of a built rig's group and berths, by test boots if need be. */
 gboolean lab_accel_choose(const LabEnv *env, LabRig *rig, GError **error);
+/* Fills in the berths alone, for a group whose accelerator was chosen before. */
+gboolean lab_accel_restore(const LabEnv *env, LabRig *rig, GError **error);
 
 /* ---- plan.c ---- */
 
@@ -36,8 +80,8 @@ LabPlan *lab_plan_make(const LabEnv *env, const LabRunRequest *request);
 char *lab_plan_name(const char *what);
 /* A new folder for a single guest's logs. */
 char *lab_plan_scratch(const LabEnv *env, const char *what, GError **error);
-LabTrial *lab_plan_trial(const LabGroup *group, const LabCase *spec, gint64 run_seed, guint side,
-			 LabMode mode, gint64 round);
+LabTrial *lab_plan_trial(const LabGroup *group, const LabBerth *berth, const LabCase *spec,
+			 gint64 run_seed, guint side, LabMode mode, gint64 round);
 
 /* ---- requires.c ---- */
 
@@ -48,6 +92,7 @@ gboolean lab_requires_met(const LabRequires *requires, const LabArch *arch, cons
 /* ---- trial.c ---- */
 
 typedef struct {
+	const LabHost *host; /* or NULL */
 	const LabArch *arch;
 	const LabEmulator *emulator;
 	const LabCase *spec;
@@ -55,17 +100,22 @@ typedef struct {
 	const LabBuild *build;
 	const char *initramfs;
 	gboolean instructions;
+	gboolean warm;	 /* it may start from a saved state, if it is untimed */
 	const char *dir; /* for its logs */
 	LabAttachment attachment;
 	const char *keep_disk; /* where to leave the overlay with the guest's writes, or NULL */
 } LabTrialSetup;
 
-LabTrialSetup lab_rig_trial_setup(const LabRig *rig, const LabCase *spec, const LabTrial *trial);
-LabLease *lab_trial_lease(const LabEnv *env, const LabCase *spec, LabMode mode, GError **error);
+LabTrialSetup lab_rig_trial_setup(const LabRig *rig, const LabBerth *berth, const LabCase *spec,
+				  const LabTrial *trial);
+/* One trial outside of any schedule, under a lease of its own unless it waits for a person. */
+gboolean lab_trial_execute_alone(const LabEnv *env, const LabBerth *berth,
+				 const LabTrialSetup *setup, LabTrial *trial, GError **error);
 
 /*
  * Boots a guest and sees it to its end, under the caller's lease. Whatever becomes of the guest or
- * the emulator is told in `trial`; this fails only if interrupted or if the logs cannot be written.
+ * the emulator is told in `trial`; this fails only if interrupted, if the logs cannot be written,
+ * or with LAB_ERROR_HOST_LOST.
  */
 gboolean lab_trial_execute(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
 			   GError **error);

@@ -47,7 +47,7 @@ static void describe_host(const LabEnv *env, GPtrArray *host)
 	lab_pairs_set(host, "cores", cores);
 }
 
-static char *git_identity(const LabEnv *env)
+char *lab_run_tester(const LabEnv *env)
 {
 	LabCommand command = { .argv = LAB_ARGV("git", "-c", "user.useConfigOnly=true", "var",
 						"GIT_AUTHOR_IDENT") };
@@ -113,18 +113,22 @@ static void split(const LabEnv *env, LabPlan *plan, const LabGroup *asked)
 LabPlan *lab_plan_make(const LabEnv *env, const LabRunRequest *request)
 {
 	const LabGroup *first = request->groups->pdata[0];
+	const LabRunCaller *caller = request->caller;
 	LabPlan *plan = lab_plan_new();
 
 	plan->format = LAB_RUN_FORMAT;
-	plan->id = lab_plan_name(request->series ? "check" : first->scenario->name);
+	plan->id = caller ? g_strdup(caller->id) :
+			    lab_plan_name(request->series ? "check" : first->scenario->name);
 	plan->version = g_strdup(LAB_VERSION);
 	plan->created = timestamp();
 	lab_strings_extend(plan->command, request->command);
-	plan->cwd = g_get_current_dir();
+	plan->cwd = caller ? g_strdup(caller->cwd) : g_get_current_dir();
 	describe_host(env, plan->host);
-	plan->tester = git_identity(env);
+	plan->tester = caller ? g_strdup(caller->tester) : lab_run_tester(env);
 	plan->seed = request->seed ?: g_random_int_range(1, G_MAXINT32);
 	plan->aa = request->aa;
+	plan->cold = env->cold;
+	plan->probe = request->probe != NULL;
 	plan->series = lab_series_copy(request->series);
 	LAB_EACH (const LabGroup, asked, request->groups)
 		split(env, plan, asked);
@@ -142,8 +146,8 @@ static gint64 seed_of(gint64 run_seed, const LabTrial *trial)
 	return g_ascii_strtoll(sum, NULL, 16) & G_MAXINT32;
 }
 
-LabTrial *lab_plan_trial(const LabGroup *group, const LabCase *spec, gint64 run_seed, guint side,
-			 LabMode mode, gint64 round)
+LabTrial *lab_plan_trial(const LabGroup *group, const LabBerth *berth, const LabCase *spec,
+			 gint64 run_seed, guint side, LabMode mode, gint64 round)
 {
 	LabMode clock =
 		mode == LAB_MODE_CALLGRAPH ? lab_case_callgraph_clock(spec, group->accel) : mode;
@@ -155,7 +159,8 @@ LabTrial *lab_plan_trial(const LabGroup *group, const LabCase *spec, gint64 run_
 	trial->mode = mode;
 	trial->round = round;
 	trial->seed = seed_of(run_seed, trial);
-	trial->accel = g_strdup(clock == LAB_MODE_INSTRUCTIONS ? "tcg" : group->accel);
+	trial->accel = g_strdup(berth->kvm && clock != LAB_MODE_INSTRUCTIONS ? "kvm" : "tcg");
+	trial->host = g_strdup(lab_place_name(berth->place));
 	trial->marker = g_strdup_printf("%08x%08x", g_random_int(), g_random_int());
 	trial->started = timestamp();
 	return trial;

@@ -57,11 +57,13 @@ static LabKernelRequest request_for(const LabRig *rig, const Needs *needs, const
 	};
 }
 
-LabRig *lab_rig_new(LabGroup *group)
+LabRig *lab_rig_new(LabGroup *group, LabFarm *farm)
 {
 	LabRig *rig = g_new0(LabRig, 1);
 
 	rig->group = group;
+	rig->farm = farm;
+	rig->berths = g_ptr_array_new_with_free_func((GDestroyNotify)lab_berth_free);
 	rig->arch = lab_arch_find(group->scenario->arch);
 	rig->builds = lab_build_list();
 	rig->initramfs = lab_strings_new();
@@ -70,7 +72,7 @@ LabRig *lab_rig_new(LabGroup *group)
 
 void lab_rig_free(LabRig *rig)
 {
-	lab_emulator_free(rig->emulator);
+	g_ptr_array_unref(rig->berths);
 	g_ptr_array_unref(rig->builds);
 	g_ptr_array_unref(rig->initramfs);
 	g_free(rig->failure);
@@ -83,14 +85,7 @@ gboolean lab_rig_check(const LabEnv *env, LabRig *rig, GError **error)
 	g_auto(Needs) needs = needs_of(scenario);
 	g_autofree char *id = NULL;
 
-	rig->emulator = lab_vm_probe(env, NULL, rig->arch, error);
-	if (!rig->emulator)
-		return FALSE;
-	lab_text_set(&rig->group->emulator, rig->emulator->version);
-	LAB_EACH (const LabCase, spec, scenario->cases)
-		if (!lab_vm_check(rig->emulator, rig->arch, spec->machine, error))
-			return FALSE;
-	if (!get_sysroot(env, scenario, &needs, error))
+	if (!lab_rig_find_berths(env, rig, error) || !get_sysroot(env, scenario, &needs, error))
 		return FALSE;
 	g_autofree char *root = lab_image_build(env, scenario, needs.sysroot, NULL, &id, error);
 
@@ -165,13 +160,29 @@ gboolean lab_rig_build(const LabEnv *env, LabRig *rig, GError **error)
 	return lab_rig_add_disk(env, rig, error);
 }
 
+gboolean lab_rig_restore(const LabEvidence *evidence, LabRig *rig, GError **error)
+{
+	for (guint side = 0; side < rig->group->scenario->sides->len; side++) {
+		LabBuild *build = lab_evidence_build(evidence, rig->group, side, error);
+
+		if (!build)
+			return FALSE;
+		if (build->vmlinux && !g_file_test(build->vmlinux, G_FILE_TEST_EXISTS))
+			g_clear_pointer(&build->vmlinux, g_free);
+		g_ptr_array_add(rig->builds, build);
+		g_ptr_array_add(rig->initramfs, lab_evidence_initramfs(evidence, rig->group, side));
+	}
+	return TRUE;
+}
+
 gboolean lab_rig_can_boot(const LabRig *rig, guint side)
 {
 	return !rig->failure && side < rig->builds->len &&
 	       ((const LabBuild *)rig->builds->pdata[side])->status == LAB_BUILD_OK;
 }
 
-LabTrialSetup lab_rig_trial_setup(const LabRig *rig, const LabCase *spec, const LabTrial *trial)
+LabTrialSetup lab_rig_trial_setup(const LabRig *rig, const LabBerth *berth, const LabCase *spec,
+				  const LabTrial *trial)
 {
 	LabMode clock = trial->mode == LAB_MODE_CALLGRAPH ?
 				lab_case_callgraph_clock(spec, rig->group->accel) :
@@ -179,7 +190,8 @@ LabTrialSetup lab_rig_trial_setup(const LabRig *rig, const LabCase *spec, const 
 
 	return (LabTrialSetup){
 		.arch = rig->arch,
-		.emulator = rig->emulator,
+		.host = berth->place->host,
+		.emulator = berth->emulator,
 		.spec = spec,
 		.side = rig->group->scenario->sides->pdata[trial->side],
 		.build = rig->builds->pdata[trial->side],

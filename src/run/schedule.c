@@ -1,25 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Which trials to run, and when. Each case goes in batches: the judge says how many more rounds it
- * wants, the pool runs them, and the judge looks again. Only this thread touches a Contest.
+ * When and where trials run. Each case goes in batches: its contest says what it wants, a pool for
+ * each host runs that, and the contest looks again. Only this thread touches a contest.
  */
-#include "internal.h"
+#include "contest.h"
 
-#define CALLGRAPH_ROUNDS 2
-
-/* One case, while it is being decided. */
+/* A batch, on its way through a pool. */
 typedef struct {
-	const LabRig *rig;
-	const LabCase *spec;
-	GPtrArray *seen;		  /* by side, an array of LabObservation */
-	gint64 (*rounds)[LAB_MODE_COUNT]; /* by side, how many have been started */
-	guint pending;
-	gboolean sampled;
-} Contest;
-
-/* Trials that run one after another under one lease. */
-typedef struct {
-	Contest *contest;
+	LabContest *contest;
+	const LabBerth *berth;
+	gboolean cold;
 	GPtrArray *trials;
 	GPtrArray *observations;
 	GError *error;
@@ -29,9 +19,10 @@ typedef struct {
 	const LabEnv *env;
 	LabEvidence *evidence;
 	const LabRunProbe *probe; /* or NULL */
-	GThreadPool *pool;
+	GHashTable *pools;	  /* by LabPlace */
+	GHashTable *stranded;	  /* the rigs that have run out of hosts */
 	GAsyncQueue *finished;
-	gint abandoned; /* read by the pool's threads */
+	gint abandoned; /* read by the pools' threads */
 	GError *error;
 	guint pending; /* tasks */
 	guint trials_planned;
@@ -39,16 +30,18 @@ typedef struct {
 	LabStep *step;
 } Schedule;
 
-static LabObservation *run_trial(const Schedule *schedule, const Contest *contest, LabTrial *trial,
+static LabObservation *run_trial(const Schedule *schedule, const Task *task, LabTrial *trial,
 				 GError **error)
 {
-	LabTrialSetup setup = lab_rig_trial_setup(contest->rig, contest->spec, trial);
+	const LabContest *contest = task->contest;
+	LabTrialSetup setup = lab_rig_trial_setup(contest->rig, task->berth, contest->spec, trial);
 
 	if (!lab_evidence_begin_trial(schedule->evidence, trial, error))
 		return NULL;
 	g_autofree char *dir = lab_evidence_path(schedule->evidence, trial->id, NULL);
 
 	setup.dir = dir;
+	setup.warm = !task->cold;
 	if (!lab_trial_execute(schedule->env, &setup, trial, error) ||
 	    !lab_evidence_end_trial(schedule->evidence, trial, error))
 		return NULL;
@@ -56,35 +49,33 @@ static LabObservation *run_trial(const Schedule *schedule, const Contest *contes
 	return lab_report_observe(schedule->evidence, contest->spec, trial, error);
 }
 
-static void work(void *data, void *user)
+static void run_task(const Schedule *schedule, Task *task)
 {
-	Task *task = data;
-	Schedule *schedule = user;
+	LabPlace *place = task->berth->place;
 	const LabTrial *first = task->trials->pdata[0];
-	LabLease *lease = NULL;
+	g_autoptr(LabLease) lease = lab_place_lease(schedule->env, place, task->contest->spec,
+						    first->mode, &task->error);
 
-	if (!g_atomic_int_get(&schedule->abandoned))
-		lease = lab_trial_lease(schedule->env, task->contest->spec, first->mode,
-					&task->error);
-	for (guint i = 0; lease && !task->error && i < task->trials->len; i++) {
+	for (guint i = 0; !task->error && !lab_place_is_lost(place) && i < task->trials->len; i++) {
 		LabObservation *seen =
-			run_trial(schedule, task->contest, task->trials->pdata[i], &task->error);
+			run_trial(schedule, task, task->trials->pdata[i], &task->error);
 
 		if (seen)
 			g_ptr_array_add(task->observations, seen);
 	}
-	g_clear_pointer(&lease, lab_lease_release);
-	g_async_queue_push(schedule->finished, task);
+	/* What it did not run, its contest will ask for again, elsewhere. */
+	if (lab_place_note_loss(schedule->env, place, task->error))
+		g_clear_error(&task->error);
 }
 
-static Task *task_new(Contest *contest)
+static void work(void *data, void *user)
 {
-	Task *task = g_new0(Task, 1);
+	Task *task = data;
+	Schedule *schedule = user;
 
-	task->contest = contest;
-	task->trials = lab_trial_list();
-	task->observations = lab_observation_list();
-	return task;
+	if (!g_atomic_int_get(&schedule->abandoned) && !lab_place_is_lost(task->berth->place))
+		run_task(schedule, task);
+	g_async_queue_push(schedule->finished, task);
 }
 
 static void task_free(Task *task)
@@ -95,151 +86,83 @@ static void task_free(Task *task)
 	g_free(task);
 }
 
-static void submit(Schedule *schedule, Task *task)
+static void abandon(Schedule *schedule, GError *error)
 {
-	task->contest->pending++;
+	if (schedule->error)
+		g_error_free(error);
+	else
+		schedule->error = error;
+	g_atomic_int_set(&schedule->abandoned, TRUE);
+}
+
+static void submit(Schedule *schedule, LabContest *contest, GPtrArray *trials, gboolean cold)
+{
+	LabPlace *place = contest->berth->place;
+	Task task = {
+		contest, contest->berth, cold, g_ptr_array_ref(trials), lab_observation_list(), NULL
+	};
+
+	if (!g_hash_table_contains(schedule->pools, place))
+		g_hash_table_insert(
+			schedule->pools, place,
+			g_thread_pool_new(work, schedule, (int)place->slots, FALSE, NULL));
+	contest->pending++;
+	place->load++;
 	schedule->pending++;
-	schedule->trials_planned += task->trials->len;
-	g_thread_pool_push(schedule->pool, task, NULL);
+	schedule->trials_planned += trials->len;
+	g_thread_pool_push(g_hash_table_lookup(schedule->pools, place),
+			   g_memdup2(&task, sizeof(task)), NULL);
 }
 
-/*
- * Brings each side up to its number of rounds. The order of the sides flips with each round, so
- * that drift favours none. A wall-clock round is one task, so that nothing comes between a pair.
- */
-static void submit_rounds(Schedule *schedule, Contest *contest, LabMode mode, const gint64 *goals)
+/* The run goes on without this rig, and ends as an error that resuming can mend. */
+static void strand(Schedule *schedule, const LabRig *rig)
 {
-	gint64 seed = lab_evidence_plan(schedule->evidence)->seed, first = goals[0];
-	guint sides = contest->seen->len;
+	g_autoptr(GError) cause = NULL;
+	GError *error = NULL;
 
-	for (guint side = 0; side < sides; side++)
-		if (contest->rounds[side][mode] < goals[side])
-			first = MIN(first, contest->rounds[side][mode]);
-	for (gint64 round = first; round < goals[0]; round++) {
-		Task *task = NULL;
-
-		for (guint i = 0; i < sides; i++) {
-			guint side = round % 2 ? sides - 1 - i : i;
-
-			if (contest->rounds[side][mode] != round || round >= goals[side])
-				continue;
-			contest->rounds[side][mode]++;
-			task = task ?: task_new(contest);
-			g_ptr_array_add(task->trials,
-					lab_plan_trial(contest->rig->group, contest->spec, seed,
-						       side, mode, round));
-			if (mode != LAB_MODE_WALL)
-				submit(schedule, g_steal_pointer(&task));
-		}
-		if (task)
-			submit(schedule, task);
-	}
+	lab_rig_fail_stranded(rig, &cause);
+	if (g_hash_table_add(schedule->stranded, (void *)rig) &&
+	    !lab_evidence_add_failure(schedule->evidence, NULL, cause->message, &error))
+		abandon(schedule, error);
 }
 
-/* `wanted` is by side. The sides that want more all get the same number, and so stay in step. */
-static void submit_wanted(Schedule *schedule, Contest *contest, LabMode mode,
-			  gint64 (*wanted)[LAB_MODE_COUNT])
+/* A case stays on one host for as long as that host lasts. */
+static void advance(Schedule *schedule, LabContest *contest)
 {
-	guint sides = contest->seen->len;
-	g_autofree gint64 *goals = g_new0(gint64, sides);
-	gint64 batch = G_MAXINT64;
+	const LabBerth *berth = lab_rig_berth(contest->rig, contest->spec, contest->host);
 
-	for (guint side = 1; side < sides; side++)
-		if (wanted[side][mode] > 0)
-			batch = MIN(batch, wanted[side][mode]);
-	for (guint side = 1; side < sides; side++) {
-		if (wanted[side][mode] > 0)
-			goals[side] = contest->rounds[side][mode] + batch;
-		goals[0] = MAX(goals[0], goals[side]);
-	}
-	submit_rounds(schedule, contest, mode, goals);
-}
+	contest->berth = berth ?: contest->rig->berths->pdata[0];
+	g_autoptr(GPtrArray) batches = lab_contest_next(contest, schedule->probe);
+	gboolean cold = contest->plan->cold || lab_contest_needs_cold(contest);
 
-static void advance(Schedule *schedule, Contest *contest)
-{
-	const LabMeasure *measure = contest->spec->measure;
-	g_autofree gint64(*wanted)[LAB_MODE_COUNT] =
-		g_malloc0_n(contest->seen->len, sizeof(*wanted));
-
-	for (guint side = 1; side < contest->seen->len; side++) {
-		if (!lab_rig_can_boot(contest->rig, side))
-			continue;
-		g_autoptr(LabJudgement) judgement = lab_judge_case(&(LabComparison){
-			.spec = contest->spec,
-			.accel = contest->rig->group->accel,
-			.timed_series =
-				lab_plan_timed_series(lab_evidence_plan(schedule->evidence)),
-			.baseline = contest->seen->pdata[0],
-			.patched = contest->seen->pdata[side],
-		});
-
-		wanted[side][LAB_MODE_PLAIN] = judgement->more_plain;
-		wanted[side][LAB_MODE_INSTRUCTIONS] = judgement->more_instructions;
-		wanted[side][LAB_MODE_WALL] = judgement->more_wall;
-		if (judgement->baseline->good && judgement->patched->good)
-			wanted[side][LAB_MODE_CALLGRAPH] = CALLGRAPH_ROUNDS;
-	}
-	for (LabMode mode = 0; mode < LAB_MODE_CALLGRAPH; mode++)
-		submit_wanted(schedule, contest, mode, wanted);
-	if (!contest->pending && !contest->sampled && measure && measure->callgraph) {
-		contest->sampled = TRUE;
-		submit_wanted(schedule, contest, LAB_MODE_CALLGRAPH, wanted);
-	}
-}
-
-/* One trial for each core at a time, as any of them may be the last that is needed. */
-static void advance_probe(Schedule *schedule, Contest *contest)
-{
-	guint modes = lab_case_modes(contest->spec, contest->rig->group->accel);
-	LabMode mode = (LabMode)g_bit_nth_lsf(modes, -1);
-	gint64 wanted = schedule->probe->wanted(contest->seen->pdata[0], schedule->probe->data);
-	gint64 at_once = mode == LAB_MODE_WALL ? 1 : schedule->env->jobs;
-	g_autofree gint64 *goals = g_new0(gint64, contest->seen->len);
-
-	goals[0] = contest->rounds[0][mode] + MIN(wanted, at_once);
-	submit_rounds(schedule, contest, mode, goals);
+	if (!berth && batches->len)
+		strand(schedule, contest->rig);
+	else
+		LAB_EACH (GPtrArray, trials, batches)
+			submit(schedule, contest, trials, cold);
 }
 
 /* A contest lives for as long as it has tasks out. */
-static void advance_or_close(Schedule *schedule, Contest *contest)
+static void advance_or_close(Schedule *schedule, LabContest *contest)
 {
 	if (!contest->pending && !schedule->error)
-		(schedule->probe ? advance_probe : advance)(schedule, contest);
-	if (contest->pending)
-		return;
-	g_ptr_array_unref(contest->seen);
-	g_free(contest->rounds);
-	g_free(contest);
-}
-
-static void open_contest(Schedule *schedule, const LabRig *rig, const LabCase *spec)
-{
-	Contest *contest = g_new0(Contest, 1);
-
-	contest->rig = rig;
-	contest->spec = spec;
-	contest->seen = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	while (contest->seen->len < rig->builds->len)
-		g_ptr_array_add(contest->seen, lab_observation_list());
-	contest->rounds = g_malloc0_n(rig->builds->len, sizeof(*contest->rounds));
-	advance_or_close(schedule, contest);
+		advance(schedule, contest);
+	if (!contest->pending)
+		lab_contest_free(contest);
 }
 
 static void take_finished(Schedule *schedule)
 {
 	Task *task = g_async_queue_pop(schedule->finished);
-	Contest *contest = task->contest;
+	LabContest *contest = task->contest;
 
-	while (task->observations->len) {
-		LabObservation *seen = g_ptr_array_steal_index(task->observations, 0);
-
-		g_ptr_array_add(contest->seen->pdata[seen->trial->side], seen);
-		schedule->trials_done++;
-	}
-	if (task->error && !schedule->error) {
-		schedule->error = g_steal_pointer(&task->error);
-		g_atomic_int_set(&schedule->abandoned, TRUE);
-	}
+	schedule->trials_done += task->observations->len;
+	schedule->trials_planned -= task->trials->len - task->observations->len;
+	while (task->observations->len)
+		lab_contest_add(contest, g_ptr_array_steal_index(task->observations, 0));
+	if (task->error)
+		abandon(schedule, g_steal_pointer(&task->error));
+	task->berth->place->load--;
 	task_free(task);
 	schedule->pending--;
 	contest->pending--;
@@ -248,29 +171,50 @@ static void take_finished(Schedule *schedule)
 	advance_or_close(schedule, contest);
 }
 
+/* Only as many cases at once as keep the hosts busy. */
+static void open_when_there_is_room(Schedule *schedule, const LabRig *rig, const LabCase *spec)
+{
+	GError *error = NULL;
+
+	for (const LabBerth *berth;
+	     (berth = lab_rig_berth(rig, spec, NULL)) && berth->place->load > berth->place->slots;)
+		take_finished(schedule);
+	if (schedule->error)
+		return;
+	LabContest *contest = lab_contest_open(schedule->evidence, rig, spec, &error);
+
+	if (contest)
+		advance_or_close(schedule, contest);
+	else
+		abandon(schedule, error);
+}
+
+static void pool_free(void *pool)
+{
+	g_thread_pool_free(pool, FALSE, TRUE);
+}
+
 gboolean lab_schedule(const LabEnv *env, LabEvidence *evidence, const GPtrArray *rigs,
 		      const LabRunProbe *probe, GError **error)
 {
 	g_autoptr(GAsyncQueue) finished = g_async_queue_new();
 	g_autoptr(LabStep) step = lab_step_begin(env, "Running trials");
-	Schedule schedule = {
-		.env = env, .evidence = evidence, .probe = probe, .finished = finished, .step = step
-	};
+	g_autoptr(GHashTable) stranded = g_hash_table_new(NULL, NULL);
+	Schedule schedule = { .env = env,
+			      .evidence = evidence,
+			      .probe = probe,
+			      .pools = g_hash_table_new_full(NULL, NULL, NULL, pool_free),
+			      .stranded = stranded,
+			      .finished = finished,
+			      .step = step };
 
-	schedule.pool = g_thread_pool_new(work, &schedule, (int)env->jobs, FALSE, NULL);
-	LAB_EACH (const LabRig, rig, rigs) {
-		if (!lab_rig_can_boot(rig, 0))
-			continue;
-		LAB_EACH (const LabCase, spec, rig->group->scenario->cases) {
-			/* Only as many cases at once as keep the cores busy. */
-			while (schedule.pending > env->jobs)
-				take_finished(&schedule);
-			open_contest(&schedule, rig, spec);
-		}
-	}
+	LAB_EACH (const LabRig, rig, rigs)
+		if (lab_rig_can_boot(rig, 0))
+			LAB_EACH (const LabCase, spec, rig->group->scenario->cases)
+				open_when_there_is_room(&schedule, rig, spec);
 	while (schedule.pending)
 		take_finished(&schedule);
-	g_thread_pool_free(schedule.pool, FALSE, TRUE);
+	g_hash_table_unref(schedule.pools);
 	if (!schedule.error)
 		return TRUE;
 	g_propagate_error(error, schedule.error);

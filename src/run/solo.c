@@ -8,21 +8,27 @@ LAB_RECORD_DEFINE(LabSolo, lab_solo, LAB_FIELD(LabSolo, dir), LAB_FIELD(LabSolo,
 		  LAB_FIELD_OF(LabSolo, observation, &lab_observation_type),
 		  LAB_FIELD_OF(LabSolo, original, &lab_observation_type));
 
-static LabSolo *run_alone(const LabEnv *env, const char *what, LabTrialSetup setup, LabTrial *trial,
-			  GError **error)
+gboolean lab_trial_execute_alone(const LabEnv *env, const LabBerth *berth,
+				 const LabTrialSetup *setup, LabTrial *trial, GError **error)
 {
-	g_autoptr(LabSolo) solo = lab_solo_new();
 	g_autoptr(LabLease) lease = NULL;
 
-	/* A guest that waits for a person would keep timed trials waiting too, perhaps for hours.
-	 */
-	if (!setup.attachment.terminal && !setup.attachment.debugger) {
-		lease = lab_trial_lease(env, setup.spec, trial->mode, error);
+	/* A guest that waits for a person would keep timed trials waiting, perhaps for hours. */
+	if (!setup->attachment.terminal && !setup->attachment.debugger) {
+		lease = lab_place_lease(env, berth->place, setup->spec, trial->mode, error);
 		if (!lease)
-			return NULL;
+			return FALSE;
 	}
+	return lab_trial_execute(env, setup, trial, error);
+}
+
+static LabSolo *run_alone(const LabEnv *env, const char *what, const LabBerth *berth,
+			  LabTrialSetup setup, LabTrial *trial, GError **error)
+{
+	g_autoptr(LabSolo) solo = lab_solo_new();
+
 	setup.dir = solo->dir = lab_plan_scratch(env, what, error);
-	if (!solo->dir || !lab_trial_execute(env, &setup, trial, error))
+	if (!solo->dir || !lab_trial_execute_alone(env, berth, &setup, trial, error))
 		return NULL;
 	g_autofree char *record = g_build_filename(solo->dir, "trial.json", NULL);
 
@@ -39,7 +45,8 @@ LabSolo *lab_run_exec(const LabEnv *env, const LabScenario *scenario,
 	group->scenario = lab_scenario_copy(scenario);
 	g_ptr_array_set_size(group->scenario->sides, 1);
 	g_ptr_array_set_size(group->scenario->cases, 1);
-	g_autoptr(LabRig) rig = lab_rig_new(group);
+	g_autoptr(LabFarm) farm = lab_farm_new(env);
+	g_autoptr(LabRig) rig = lab_rig_new(group, farm);
 
 	if (!lab_rig_check(env, rig, error) || !lab_rig_build(env, rig, error))
 		return NULL;
@@ -52,12 +59,19 @@ LabSolo *lab_run_exec(const LabEnv *env, const LabScenario *scenario,
 	}
 	if (!lab_accel_choose(env, rig, error))
 		return NULL;
+	const LabBerth *berth = lab_rig_berth(rig, spec, NULL);
+
+	if (!berth) {
+		lab_rig_fail_stranded(rig, error);
+		return NULL;
+	}
 	g_autoptr(LabTrial) trial =
-		lab_plan_trial(group, spec, g_random_int(), 0, LAB_MODE_PLAIN, 0);
-	LabTrialSetup setup = lab_rig_trial_setup(rig, spec, trial);
+		lab_plan_trial(group, berth, spec, g_random_int(), 0, LAB_MODE_PLAIN, 0);
+	LabTrialSetup setup = lab_rig_trial_setup(rig, berth, spec, trial);
 
 	setup.attachment = *attachment;
-	LabSolo *solo = run_alone(env, "exec", setup, trial, error);
+	setup.warm = !env->cold;
+	LabSolo *solo = run_alone(env, "exec", berth, setup, trial, error);
 
 	if (solo)
 		solo->accel_reason = g_strdup(group->accel_reason);
@@ -128,23 +142,6 @@ static gboolean choose(const LabEvidence *evidence, const char *name, Choice *be
 				      name ? " whose folder is named like " : "", name ?: "");
 }
 
-/* The rig as the run folder keeps it. */
-static gboolean restore(const LabEnv *env, const LabEvidence *evidence, LabRig *rig, GError **error)
-{
-	rig->emulator = lab_vm_probe(env, NULL, rig->arch, error);
-	for (guint side = 0; rig->emulator && side < rig->group->scenario->sides->len; side++) {
-		LabBuild *build = lab_evidence_build(evidence, rig->group, side, error);
-
-		if (!build)
-			return FALSE;
-		if (build->vmlinux && !g_file_test(build->vmlinux, G_FILE_TEST_EXISTS))
-			g_clear_pointer(&build->vmlinux, g_free);
-		g_ptr_array_add(rig->builds, build);
-		g_ptr_array_add(rig->initramfs, lab_evidence_initramfs(evidence, rig->group, side));
-	}
-	return rig->emulator != NULL;
-}
-
 /* The shell starts where the case would have, with the case's command at hand. */
 static void replace_with_shell(LabCase *spec)
 {
@@ -166,17 +163,20 @@ LabSolo *lab_run_replay(const LabEnv *env, const LabEvidence *evidence, const ch
 	const LabTrial *old = original->trial;
 	g_autoptr(LabGroup) group = lab_group_copy(choice.group);
 	g_autoptr(LabCase) spec = lab_case_copy(choice.spec);
-	g_autoptr(LabRig) rig = lab_rig_new(group);
+	g_autoptr(LabFarm) farm = lab_farm_new(env);
+	g_autoptr(LabRig) rig = lab_rig_new(group, farm);
 
-	if (!restore(env, evidence, rig, error))
+	if (!lab_rig_restore(evidence, rig, error) || !lab_rig_find_berths(env, rig, error) ||
+	    !lab_accel_restore(env, rig, error))
 		return NULL;
+	const LabBerth *berth = lab_rig_berth(rig, spec, old->host) ?: rig->berths->pdata[0];
 	g_autoptr(LabTrial) trial =
-		lab_plan_trial(group, spec, 0, (guint)old->side, old->mode, old->round);
-	LabTrialSetup setup = lab_rig_trial_setup(rig, spec, trial);
+		lab_plan_trial(group, berth, spec, 0, (guint)old->side, old->mode, old->round);
+	LabTrialSetup setup = lab_rig_trial_setup(rig, berth, spec, trial);
 
 	trial->seed = old->seed;
 	trial->id = g_strdup(old->id);
-	if (rig->emulator->kvm_problem || g_str_equal(env->accel, "tcg"))
+	if (g_strcmp0(old->accel, "kvm") != 0)
 		lab_text_set(&trial->accel, "tcg");
 	setup.attachment = *attachment;
 	if (attachment->terminal) {
@@ -185,7 +185,7 @@ LabSolo *lab_run_replay(const LabEnv *env, const LabEvidence *evidence, const ch
 	}
 	lab_note(env, "Replaying %s, seed %" G_GINT64_FORMAT ", under %s", old->id, old->seed,
 		 trial->accel);
-	LabSolo *solo = run_alone(env, "replay", setup, trial, error);
+	LabSolo *solo = run_alone(env, "replay", berth, setup, trial, error);
 
 	if (solo)
 		solo->original = g_steal_pointer(&original);

@@ -8,24 +8,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define EMULATOR_MEMORY (128 * LAB_MIB)
 #define LEAST_SETUP 60.0   /* seconds; a short case may have a long set-up */
 #define LEAST_WIND_UP 20.0 /* for killing what is left and sending files */
 #define OVERSLEPT 2.0
 /* A UART wakes its reader for each byte; letting them gather costs nothing. */
 #define CONSOLE_GATHER 0.002
-
-LabLease *lab_trial_lease(const LabEnv *env, const LabCase *spec, LabMode mode, GError **error)
-{
-	gint64 memory = spec->machine->memory + EMULATOR_MEMORY;
-	/* Counting instructions takes one thread. Other guests idle for much of their short life.
-	 */
-	gint64 cores = mode == LAB_MODE_INSTRUCTIONS ? 1 : MAX(1, spec->machine->cpus / 2);
-
-	LAB_EACH (const LabDevice, device, spec->machine->devices)
-		memory += device->size;
-	return lab_lease_take(env, mode == LAB_MODE_WALL ? LAB_LEASE_ALONE : cores, memory, error);
-}
 
 void lab_watch_end(LabWatch *watch, LabEnd end, const char *format, ...)
 {
@@ -38,6 +25,13 @@ void lab_watch_end(LabWatch *watch, LabEnd end, const char *format, ...)
 	va_start(args, format);
 	watch->trial->problem = g_strdup_vprintf(format, args);
 	va_end(args);
+}
+
+static void end_by_emulator(LabWatch *watch, const GError *cause)
+{
+	if (!watch->lost && g_error_matches(cause, LAB_ERROR, LAB_ERROR_HOST_LOST))
+		watch->lost = g_error_copy(cause);
+	lab_watch_end(watch, LAB_END_ERROR, "%s", cause->message);
 }
 
 static void end_by_guest(LabWatch *watch, const char *problem)
@@ -166,7 +160,7 @@ static void on_guest_gone(LabWatch *watch)
 			      watch->trial->phase == LAB_PHASE_SETUP ? "set-up" :
 								       "the case");
 	else
-		lab_watch_end(watch, LAB_END_ERROR, "%s", error->message);
+		end_by_emulator(watch, error);
 }
 
 static void on_deadline(LabWatch *watch)
@@ -177,7 +171,7 @@ static void on_deadline(LabWatch *watch)
 	g_autoptr(GError) error = NULL;
 
 	if (!lab_vm_responds(watch->vm, &error)) {
-		lab_watch_end(watch, LAB_END_ERROR, "%s", error->message);
+		end_by_emulator(watch, error);
 		return;
 	}
 	lab_watch_end(watch, LAB_END_DEADLINE, "%s within %s",
@@ -251,6 +245,7 @@ static LabVmSpec vm_spec_of(const LabTrialSetup *setup, const LabTrial *trial)
 	const LabMeasure *measure = setup->spec->measure;
 
 	return (LabVmSpec){
+		.host = setup->host,
 		.arch = setup->arch,
 		.emulator = setup->emulator,
 		.machine = setup->spec->machine,
@@ -266,6 +261,20 @@ static LabVmSpec vm_spec_of(const LabTrialSetup *setup, const LabTrial *trial)
 	};
 }
 
+/* A silent guest and a cut log are what the loss of a host looks like, too. */
+static void check_host(LabWatch *watch)
+{
+	LabEnd end = watch->trial->end;
+	gboolean whole =
+		end == LAB_END_RESET ||
+		(end == LAB_END_FINISHED && lab_klog_peek(watch->klog)->phase == LAB_PHASE_DONE &&
+		 watch->console_open);
+	g_autoptr(GError) error = NULL;
+
+	if (!whole && !watch->lost && !lab_vm_host_held(watch->vm, &error))
+		end_by_emulator(watch, error);
+}
+
 /* A guest that died could not send the files to collect, but may have written them. */
 static void keep_disk(LabWatch *watch)
 {
@@ -273,7 +282,7 @@ static void keep_disk(LabWatch *watch)
 	gboolean died = trial->end != LAB_END_FINISHED && trial->phase != LAB_PHASE_BOOT;
 	g_autoptr(GError) error = NULL;
 
-	if (!watch->vm_spec.disk ||
+	if (!watch->vm_spec.disk || watch->lost ||
 	    !(watch->setup->keep_disk || (died && watch->setup->spec->collect->len)))
 		return;
 	watch->disk_kept = lab_vm_keep_disk(watch->vm, &error);
@@ -306,7 +315,7 @@ static void boot_and_watch(LabWatch *watch)
 	watch->vm_spec.debugger = setup->attachment.debugger ? socket : NULL;
 	watch->vm = lab_vm_start(watch->env, &watch->vm_spec, &error);
 	if (!watch->vm) {
-		lab_watch_end(watch, LAB_END_ERROR, "%s", error->message);
+		end_by_emulator(watch, error);
 		return;
 	}
 	lab_strings_extend(watch->trial->command, watch->vm->command);
@@ -322,6 +331,7 @@ static void boot_and_watch(LabWatch *watch)
 		watch->step = lab_step_begin(watch->env, "Booting");
 	}
 	see_through(watch);
+	check_host(watch);
 	lab_attach_end(watch);
 	g_clear_pointer(&watch->step, lab_step_end);
 	keep_disk(watch);
@@ -353,9 +363,12 @@ gboolean lab_trial_execute(const LabEnv *env, const LabTrialSetup *setup, LabTri
 	    lab_requires_met(setup->spec->requires, setup->arch, setup->build, trial))
 		boot_and_watch(&watch);
 	trial->seconds = lab_now() - began;
+	g_autoptr(GError) lost = watch.lost;
 	if (!lab_logs_close(&watch.logs, error) || !dispose_of_disk(&watch, error) ||
 	    !lab_env_check(env, error))
 		return FALSE;
+	if (lost)
+		return lab_fail(error, LAB_ERROR_HOST_LOST, "%s", lost->message);
 	lab_klog_flush(klog);
 	return (!lab_klog_peek(klog)->findings->len && !counters->len) ||
 	       lab_trial_symbolize(setup, trial, counters, error);

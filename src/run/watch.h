@@ -19,6 +19,7 @@ typedef struct {
 	LabLogs logs;
 	gboolean ended;
 	gboolean disk_kept;
+	GError *lost; /* if its host dropped out */
 
 	LabSession *session;
 	GByteArray *outbox; /* for the agent */

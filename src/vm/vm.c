@@ -30,6 +30,14 @@ gboolean lab_vm_make_overlay(const LabEnv *env, const char *disk, const char *ov
 	return lab_command_check(env, &create, error);
 }
 
+/* By URI, as two users may call one host by different names. */
+char *lab_vm_lease_dir(const LabEnv *env, const LabHost *host)
+{
+	g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, host->uri, -1);
+
+	return g_strdup_printf("%s/%.16s", env->lease_dir, sum);
+}
+
 gboolean lab_vm_check(const LabEmulator *emulator, const LabArch *arch, const LabMachine *machine,
 		      GError **error)
 {
