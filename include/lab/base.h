@@ -66,6 +66,7 @@ const char *const *lab_strings_argv(const LabStrings *list);
 /* ---- The environment ---- */
 
 typedef struct LabProgress LabProgress;
+typedef struct LabHolds LabHolds;
 
 /* A libvirt host of guests. */
 typedef struct {
@@ -140,6 +141,7 @@ typedef struct {
 	LabNightlySettings nightly;
 	GCancellable *cancel;
 	LabProgress *progress; /* NULL for silence */
+	LabHolds *holds;       /* see lab_cache_hold() */
 } LabEnv;
 
 /* The built-in defaults, silent. */
@@ -281,7 +283,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabChild, lab_child_free)
 
 /* ---- Locks, leases and the cache ---- */
 
-/* Waits for an exclusive lock on `path`, saying what for. Closing the descriptor unlocks. */
+/*
+ * Waits for an exclusive lock on `path`, saying what for. Closing the descriptor unlocks. A path
+ * that ends in ".lock" is also held, as by lab_cache_hold().
+ */
 int lab_lock(const LabEnv *env, const char *path, const char *what, GError **error);
 
 /* A share of the host, held against all of the lab's processes and lost when its holder dies. */
@@ -308,12 +313,42 @@ typedef gboolean (*LabCacheFill)(const char *dir, void *data, GError **error);
 /*
  * The folder CACHE/kind/key. If it is not there, `fill` is called on an empty staging folder, which
  * is synced and renamed on success and removed otherwise; of several callers one fills and the rest
- * wait. An entry whose top-level files have changed since is filled anew. Entries are read-only.
+ * wait. Entries are read-only: one in which a file has changed since, at any depth, is filled anew.
+ * The entry is held, as by lab_cache_hold().
  */
 char *lab_cache_get(const LabEnv *env, const char *kind, const char *key, LabCacheFill fill,
 		    void *data, GError **error);
 /* The same folder if it is there and sound, or NULL. */
 char *lab_cache_find(const LabEnv *env, const char *kind, const char *key);
+/* For trees too large to look over at each use: the same, judged by its top-level files alone. */
+char *lab_cache_glance(const LabEnv *env, const char *kind, const char *key);
+/* Has the entry `dir` filled anew when it is next asked for. */
+void lab_cache_drop(const char *dir);
+/* The path of a small file CACHE/kind/name, named by a key, that may not exist. It is held. */
+char *lab_cache_memo(const LabEnv *env, const char *kind, const char *name);
+
+/*
+ * Keeps `path`, which is CACHE/kind/NAME or STATE/guests/NAME, and each NAME.suffix beside it from
+ * lab_cache_gc() in any process, until `env` is freed or released. Call it before looking there.
+ */
+void lab_cache_hold(const LabEnv *env, const char *path);
+/* Lets go of all that is held. For a long-lived process, at a time when it uses none of it. */
+void lab_cache_release(const LabEnv *env);
+
+typedef struct {
+	gint64 limit;
+	gint64 before; /* bytes */
+	gint64 after;  /* over the limit only if what is in use is */
+	gint64 in_use;
+	LabStrings *removed; /* paths, the least recently used first; ccache is named once */
+} LabGc;
+
+/*
+ * Cuts the cache and STATE/guests down to `limit` bytes, least recently used first, and clears away
+ * what killed processes left. A dry run only says what that would come to. It reads the size of
+ * every file, which takes seconds, and heeds env->cancel.
+ */
+LabGc *lab_cache_gc(const LabEnv *env, gint64 limit, gboolean dry_run, GError **error);
 
 /* ---- JSON ---- */
 
@@ -434,3 +469,5 @@ int lab_enum_find(const char *const *names, const char *name);
 			GPtrArray *: LAB_FIELD_RECORDS, default: LAB_FIELD_RECORD),     \
 			offsetof(Type, member), (detail) \
 	}
+
+LAB_RECORD(LabGc, lab_gc)

@@ -16,6 +16,9 @@ char *lab_config_find_settings(void);
 gboolean lab_config_load_settings(LabEnv *env, const char *path, GError **error);
 /* Applies one setting that came from a flag; `key` is as in lab.conf, such as "host.jobs". */
 gboolean lab_config_set(LabEnv *env, const char *key, const char *value, GError **error);
+/* Every setting of `env`, as a document from which another process gets the same ones. */
+json_object *lab_config_save_settings(const LabEnv *env);
+void lab_config_restore_settings(LabEnv *env, json_object *saved);
 
 /* ---- Scenarios ---- */
 

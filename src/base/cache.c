@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * An entry is the folder KEY, and beside it KEY.seal, which is written last and lists the size and
- * time of each top-level file. The seal's own time says when the entry was last used.
+ * time of each top-level file. The seal's own time says when the entry was last used. KEY.sums and
+ * KEY.deep vouch for the content of those files and of all below them; see sums.c.
  */
-#include "lab/base.h"
+#include "cache.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -32,17 +33,46 @@ static char *seal_of(const char *dir, GError **error)
 	return g_string_free(seal, FALSE);
 }
 
-char *lab_cache_find(const LabEnv *env, const char *kind, const char *key)
+static char *find(const LabEnv *env, const char *kind, const char *key, gboolean deep)
 {
 	g_autofree char *dir = g_build_filename(env->cache_dir, kind, key, NULL);
 	g_autofree char *seal_path = g_strconcat(dir, ".seal", NULL);
+
+	lab_cache_hold(env, dir);
 	g_autofree char *promised = lab_file_read(seal_path, SEAL_LIMIT, NULL, NULL);
 	g_autofree char *actual = promised ? seal_of(dir, NULL) : NULL;
 
-	if (!actual || !g_str_equal(promised, actual))
+	if (!actual || !g_str_equal(promised, actual) || !lab_sums_check(dir, actual, FALSE) ||
+	    (deep && !lab_sums_check(dir, actual, TRUE)))
 		return NULL;
 	utimensat(AT_FDCWD, seal_path, NULL, 0);
 	return g_steal_pointer(&dir);
+}
+
+char *lab_cache_find(const LabEnv *env, const char *kind, const char *key)
+{
+	return find(env, kind, key, TRUE);
+}
+
+char *lab_cache_glance(const LabEnv *env, const char *kind, const char *key)
+{
+	return find(env, kind, key, FALSE);
+}
+
+void lab_cache_drop(const char *dir)
+{
+	g_autofree char *seal_path = g_strconcat(dir, ".seal", NULL);
+
+	unlink(seal_path);
+}
+
+char *lab_cache_memo(const LabEnv *env, const char *kind, const char *name)
+{
+	char *path = g_build_filename(env->cache_dir, kind, name, NULL);
+
+	lab_cache_hold(env, path);
+	utimensat(AT_FDCWD, path, NULL, 0);
+	return path;
 }
 
 /* A tree is synced with its whole file system, which beats syncing 80,000 files one by one. */
@@ -83,7 +113,8 @@ static gboolean fill_entry(const char *dir, LabCacheFill fill, void *data, GErro
 		return lab_fail_errno(error, "cannot rename %s", staging);
 	g_autofree char *seal = seal_of(dir, error);
 
-	return seal && lab_file_write(seal_path, seal, -1, error);
+	return seal && lab_sums_make(dir, seal, FALSE, error) &&
+	       lab_sums_make(dir, seal, TRUE, error) && lab_file_write(seal_path, seal, -1, error);
 }
 
 char *lab_cache_get(const LabEnv *env, const char *kind, const char *key, LabCacheFill fill,

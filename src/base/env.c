@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "lab/base.h"
+#include "cache.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -90,6 +90,7 @@ LabEnv *lab_env_new(void)
 	env->lore_url = g_strdup("https://lore.kernel.org");
 	env->kcidb_origin = g_strdup("labctl");
 	env->cancel = g_cancellable_new();
+	env->holds = lab_holds_new();
 	return env;
 }
 
@@ -137,6 +138,7 @@ void lab_env_free(LabEnv *env)
 		g_free(texts[i]);
 	g_ptr_array_unref(env->hosts);
 	g_object_unref(env->cancel);
+	lab_holds_free(env->holds);
 	g_clear_pointer(&env->progress, lab_progress_free);
 	g_free(env);
 }

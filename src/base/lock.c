@@ -89,13 +89,20 @@ static gboolean wait_for(const LabEnv *env, const char *watched, int *fds, guint
 
 int lab_lock(const LabEnv *env, const char *path, const char *what, GError **error)
 {
+	/* First, so that gc cannot remove the file from under those who wait for it. */
+	if (g_str_has_suffix(path, ".lock"))
+		lab_cache_hold(env, path);
 	g_auto(LabFd) fd = open_lock(path, error);
 
 	if (fd < 0)
 		return -1;
 	LAB_STEP(env, "Waiting for %s", what);
 
-	return wait_for(env, path, &fd, 1, 1, LOCK_EX, error) ? g_steal_fd(&fd) : -1;
+	if (!wait_for(env, path, &fd, 1, 1, LOCK_EX, error))
+		return -1;
+	/* Its time tells gc when what it guards was last used. */
+	futimens(fd, NULL);
+	return g_steal_fd(&fd);
 }
 
 /* Adds `wanted` of the `count` slots of one kind to the lease. */

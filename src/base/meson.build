@@ -1,10 +1,12 @@
 sources = files(
-  'cache.c', 'child.c', 'command.c', 'env.c', 'error.c', 'file.c', 'json.c', 'key.c', 'lock.c',
-  'markup.c', 'progress.c', 'record.c', 'strings.c', 'text.c', 'units.c',
+  'cache.c', 'child.c', 'command.c', 'env.c', 'error.c', 'file.c', 'gc.c', 'hold.c', 'json.c',
+  'key.c', 'lock.c', 'markup.c', 'progress.c', 'record.c', 'stock.c', 'strings.c', 'sums.c',
+  'text.c', 'units.c',
 )
 uses = []
 libraries = [
   dependency('gio-2.0', version: '>= 2.74', include_type: 'system'),
   dependency('json-c', include_type: 'system'),
+  dependency('libxxhash', include_type: 'system'),
   cc.find_library('m'),
 ]

@@ -286,6 +286,7 @@ LabAnswer *lab_apt_ask(const LabEnv *env, const LabMirror *mirror, const LabQuer
 	g_autofree char *lock_path = g_strconcat(dir, ".lock", NULL);
 	Apt apt = { env, query, dir, answer };
 
+	lab_cache_hold(env, dir);
 	if (!lab_dir_make(dir, error))
 		return NULL;
 	g_auto(LabFd) lock =

@@ -55,8 +55,9 @@ static char *answer_path(const LabEnv *env, const LabQuery *query)
 					  "these",
 			 query->names);
 	g_autofree char *name = lab_key_text(key);
+	g_autofree char *file = g_strconcat(name, ".json", NULL);
 
-	return g_strdup_printf("%s/answers/%s.json", env->cache_dir, name);
+	return lab_cache_memo(env, "answers", file);
 }
 
 static gboolean is_pinned(const LabQuery *query)

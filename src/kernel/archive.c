@@ -162,7 +162,7 @@ static LabOrigin *of_entry(const char *dir, const char *entry, GError **error)
 
 LabOrigin *lab_origin_find(const LabEnv *env, const char *entry)
 {
-	g_autofree char *dir = lab_cache_find(env, KIND, entry);
+	g_autofree char *dir = lab_cache_glance(env, KIND, entry);
 
 	return dir ? of_entry(dir, entry, NULL) : NULL;
 }

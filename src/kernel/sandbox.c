@@ -111,6 +111,8 @@ gboolean lab_workspace_run(const LabWorkspace *workspace, const LabRun *run,
 	g_autoptr(LabStrings) variables = environment(workspace, ccache);
 	g_autoptr(LabStrings) words = lab_strings_new();
 
+	if (ccache)
+		lab_cache_hold(env, ccache);
 	if ((ccache && !lab_dir_make(ccache, error)) || !lab_dir_make(place, error))
 		return FALSE;
 	if (workspace->confined)

@@ -173,8 +173,8 @@ LabListing *lab_listing_scan_user(const LabEnv *env, const char *folder, GError 
 					      git_paths(env, folder, error) :
 					      plain_paths(folder, error);
 	g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, folder, -1);
-	g_autofree char *memos = g_build_filename(env->cache_dir, "scans", NULL);
-	g_autofree char *memo = g_build_filename(memos, name, NULL);
+	g_autofree char *memo = lab_cache_memo(env, "scans", name);
+	g_autofree char *memos = g_path_get_dirname(memo);
 
 	if (!paths || !lab_dir_make(memos, error))
 		return NULL;

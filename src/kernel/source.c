@@ -115,8 +115,9 @@ static char *memo_of(const LabEnv *env, const LabArch *arch, const LabSource *so
 	lab_key_add(key, "origins", lab_json_format(lab_json_get(json, "origins")));
 	lab_key_add(key, "arch", arch->name);
 	g_autofree char *name = lab_key_text(key);
+	g_autofree char *file = g_strconcat(name, ".json", NULL);
 
-	return g_strconcat(env->cache_dir, "/names/", name, ".json", NULL);
+	return lab_cache_memo(env, "names", file);
 }
 
 static LabOrigin *recall(const LabEnv *env, const LabArch *arch, const LabSource *source,

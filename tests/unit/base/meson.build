@@ -1,1 +1,1 @@
-tests = ['command', 'sharing', 'text']
+tests = ['cache', 'command', 'sharing', 'text']

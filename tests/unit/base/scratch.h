@@ -14,6 +14,8 @@ static inline void scratch_open(Scratch *scratch, gconstpointer unused)
 	scratch->dir = g_dir_make_tmp("labctl test, é-XXXXXX", NULL);
 	scratch->env = lab_env_new();
 	lab_text_set(&scratch->env->cache_dir, scratch->dir);
+	g_free(scratch->env->state_dir);
+	scratch->env->state_dir = g_build_filename(scratch->dir, "state", NULL);
 	g_free(scratch->env->lease_dir);
 	scratch->env->lease_dir = g_build_filename(scratch->dir, "leases", NULL);
 }
