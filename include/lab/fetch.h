@@ -50,7 +50,14 @@ LabPackage *lab_fetch_package(const LabEnv *env, const LabArch *arch, const char
 char *lab_fetch_root(const LabEnv *env, const LabArch *arch, const LabStrings *names,
 		     gboolean depends, LabStrings *used, GError **error);
 
-/* The top-level folders of such a root that are links into usr/. Ends with NULL. */
+/*
+ * The LabPackage records of a whole system, by name: Debian's essential packages, the named ones,
+ * and all that they depend on. `suite` may be NULL for the default one.
+ */
+GPtrArray *lab_fetch_system(const LabEnv *env, const LabArch *arch, const char *suite,
+			    const LabStrings *names, GError **error);
+
+/* The top-level folders of a merged root that are links into usr/. Ends with NULL. */
 extern const char *const lab_fetch_merged_dirs[];
 
 /* ---- git ---- */

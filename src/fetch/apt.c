@@ -176,6 +176,10 @@ static gboolean locate(const Apt *apt, const LabStrings *names, GError **error)
 	lab_strings_add(words, "--yes", "--print-uris",
 			apt->query->depends ? "install" : "download", NULL);
 	lab_strings_extend(words, names);
+	/* apt counts itself as essential, but is of no use without a network. */
+	if (apt->query->system)
+		lab_strings_add(words, "?and(?essential,?not(?exact-name(apt)))",
+				"-oDir::State::status=/dev/null", "-oDir::Cache::pkgcache=", NULL);
 	g_autoptr(LabCommandResult) result = run(apt, "apt-get", lab_strings_argv(words), error);
 
 	if (!result)

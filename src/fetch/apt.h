@@ -20,9 +20,11 @@ const char *lab_mirror_proxy(const LabMirror *mirror, const char *url);
 typedef struct {
 	const LabArch *arch;
 	const LabStrings *suites;
+	const char *suite;	 /* without those: this one and its updates; NULL for the default */
 	const LabStrings *names; /* NAME or NAME=VERSION */
 	gboolean depends;	 /* add all that they depend on */
 	gboolean follow;	 /* go from a kernel metapackage to the package with the image */
+	gboolean system; /* with `depends`: add the essential packages, and leave out none */
 } LabQuery;
 
 typedef struct {

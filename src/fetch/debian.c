@@ -27,18 +27,19 @@ static gboolean check_words(const LabStrings *words, const char *what, const cha
 	return TRUE;
 }
 
-static LabStrings *suites_of(const LabEnv *env, const LabStrings *given)
+static LabStrings *suites_of(const LabEnv *env, const LabQuery *query)
 {
 	LabStrings *suites = lab_strings_new();
+	const char *suite = query->suite ?: env->debian_suite;
 
-	if (given && given->len) {
-		lab_strings_extend(suites, given);
+	if (query->suites && query->suites->len) {
+		lab_strings_extend(suites, query->suites);
 		return suites;
 	}
-	lab_strings_add(suites, env->debian_suite, NULL);
-	if (!g_strv_contains(LAB_ARGV("sid", "unstable"), env->debian_suite)) {
-		lab_strings_addf(suites, "%s-updates", env->debian_suite);
-		lab_strings_addf(suites, "%s-security", env->debian_suite);
+	lab_strings_add(suites, suite, NULL);
+	if (!g_strv_contains(LAB_ARGV("sid", "unstable"), suite)) {
+		lab_strings_addf(suites, "%s-updates", suite);
+		lab_strings_addf(suites, "%s-security", suite);
 	}
 	return suites;
 }
@@ -51,6 +52,7 @@ static char *answer_path(const LabEnv *env, const LabQuery *query)
 	lab_key_add_list(key, "suites", query->suites);
 	lab_key_add_list(key,
 			 query->follow	? "one" :
+			 query->system	? "system" :
 			 query->depends ? "all" :
 					  "these",
 			 query->names);
@@ -181,7 +183,7 @@ static LabAnswer *answer_to(const LabEnv *env, const LabQuery *query, GError **e
 
 GPtrArray *lab_debian_get(const LabEnv *env, const LabQuery *query, GError **error)
 {
-	g_autoptr(LabStrings) suites = suites_of(env, query->suites);
+	g_autoptr(LabStrings) suites = suites_of(env, query);
 	LabQuery whole = *query;
 
 	whole.suites = suites;

@@ -90,21 +90,41 @@ static int by_name(gconstpointer a, gconstpointer b)
 	return g_strcmp0((*(LabPackage *const *)a)->name, (*(LabPackage *const *)b)->name);
 }
 
+/* The order of the names changes neither the question nor the answer. */
+static GPtrArray *get_sorted(const LabEnv *env, LabQuery query, GError **error)
+{
+	g_autoptr(LabStrings) sorted = lab_strings_new();
+
+	LAB_EACH (const char, name, query.names)
+		lab_strings_add_unique(sorted, name);
+	lab_strings_sort(sorted);
+	query.names = sorted;
+	GPtrArray *packages = lab_debian_get(env, &query, error);
+
+	if (packages)
+		g_ptr_array_sort(packages, by_name);
+	return packages;
+}
+
+GPtrArray *lab_fetch_system(const LabEnv *env, const LabArch *arch, const char *suite,
+			    const LabStrings *names, GError **error)
+{
+	LabQuery query = {
+		.arch = arch, .suite = suite, .names = names, .depends = TRUE, .system = TRUE
+	};
+
+	return get_sorted(env, query, error);
+}
+
 char *lab_fetch_root(const LabEnv *env, const LabArch *arch, const LabStrings *names,
 		     gboolean depends, LabStrings *used, GError **error)
 {
-	g_autoptr(LabStrings) sorted = lab_strings_new();
 	g_autoptr(LabKey) key = lab_key_new("root 1");
-
-	LAB_EACH (const char, name, names)
-		lab_strings_add_unique(sorted, name);
-	lab_strings_sort(sorted);
-	LabQuery query = { .arch = arch, .names = sorted, .depends = depends };
-	g_autoptr(GPtrArray) packages = lab_debian_get(env, &query, error);
+	LabQuery query = { .arch = arch, .names = names, .depends = depends };
+	g_autoptr(GPtrArray) packages = get_sorted(env, query, error);
 
 	if (!packages)
 		return NULL;
-	g_ptr_array_sort(packages, by_name);
 	LAB_EACH (const LabPackage, package, packages) {
 		lab_key_add(key, "package", package->sha256);
 		if (used)

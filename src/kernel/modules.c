@@ -46,6 +46,15 @@ static gboolean index_modules(Picking *picking, GError **error)
 
 static gboolean pick(Picking *picking, const char *spelling, gboolean optional, GError **error);
 
+/* A soft dependency on crc32c or crypto-crc32c names an algorithm, which this module provides. */
+static gboolean pick_soft(Picking *picking, const char *word, GError **error)
+{
+	const char *algorithm = g_str_has_prefix(word, "crypto-") ? word + strlen("crypto-") : word;
+	g_autofree char *generic = g_strconcat(algorithm, "_generic", NULL);
+
+	return pick(picking, word, TRUE, error) && pick(picking, generic, TRUE, error);
+}
+
 /* Picks what must be loaded before the module, or with `after` what should follow it. */
 static gboolean pick_related(Picking *picking, const LabElf *elf, gboolean after, GError **error)
 {
@@ -59,7 +68,9 @@ static gboolean pick_related(Picking *picking, const LabElf *elf, gboolean after
 		for (char **word = words; *word; word++) {
 			if (g_str_has_suffix(*word, ":"))
 				follows = g_str_equal(*word, "post:");
-			else if (**word && follows == after && !pick(picking, *word, soft, error))
+			else if (**word && follows == after &&
+				 !(soft ? pick_soft(picking, *word, error) :
+					  pick(picking, *word, FALSE, error)))
 				return FALSE;
 		}
 	}
@@ -116,7 +127,7 @@ gboolean lab_modules_resolve(const LabEnv *env, const char *folder, const char *
 			     const LabStrings *wanted, const LabStrings *optional, LabBuild *build,
 			     GError **error)
 {
-	g_autoptr(LabKey) key = lab_key_new("modules 1");
+	g_autoptr(LabKey) key = lab_key_new("modules 2");
 	Picking picking = { .folder = folder, .wanted = wanted, .optional = optional };
 
 	lab_key_add(key, "kernel", id);

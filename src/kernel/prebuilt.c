@@ -33,11 +33,13 @@ static char *beside(const char *folder, const char *const *prefixes, const char 
 	return NULL;
 }
 
-/* The name that a module usually has: vfio_pci, of CONFIG_VFIO_PCI=y. */
+/* The name that a module usually has: vfio_pci of CONFIG_VFIO_PCI=y, ext4 of CONFIG_EXT4_FS=y. */
 static char *likely_module(const char *line)
 {
 	g_autofree char *name = lab_option_name(line);
 
+	if (g_str_has_suffix(name, "_FS"))
+		name[strlen(name) - strlen("_FS")] = '\0';
 	return g_ascii_strdown(name + MIN(strlen(name), strlen("CONFIG_")), -1);
 }
 
