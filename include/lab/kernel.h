@@ -37,6 +37,14 @@ LabBuild *lab_kernel_build(const LabEnv *env, const LabKernelRequest *request, G
 char *lab_kernel_selftests(const LabEnv *env, const LabKernelRequest *request,
 			   const LabStrings *names, const char *sysroot, GError **error);
 
+/*
+ * The files of a user's folder that a build would see: a table from each path to `f` (a file), `x`
+ * (an executable) or `l` (a link), followed by git's id of the content.
+ */
+GHashTable *lab_kernel_folder_files(const LabEnv *env, const char *folder, GError **error);
+/* A ref that starts so holds a copy of a working folder, and its commit is named in no report. */
+#define LAB_KERNEL_SNAPSHOT "refs/snapshots/"
+
 /* Whether builds can be confined on this host; if not, `error` says why. */
 gboolean lab_kernel_sandbox_works(const LabEnv *env, GError **error);
 

@@ -5,6 +5,8 @@
 
 #define KEY_DIGITS 32
 #define DEPTH_LIMIT 64
+/* A file changed this recently could change again and keep its times. */
+#define SETTLE_SECONDS 2
 
 LabKey *lab_key_new(const char *format_version)
 {
@@ -74,4 +76,31 @@ char *lab_key_text(const LabKey *key)
 	g_autoptr(LabKey) copy = g_checksum_copy(key);
 
 	return g_strndup(g_checksum_get_string(copy), KEY_DIGITS);
+}
+
+static gboolean fill_digest(const char *dir, void *data, GError **error)
+{
+	g_autofree char *sum = lab_file_sha256(data, error);
+	g_autofree char *memo = g_build_filename(dir, "sha256", NULL);
+
+	return sum && lab_file_write(memo, sum, -1, error);
+}
+
+char *lab_file_digest(const LabEnv *env, const char *file, GError **error)
+{
+	struct stat status;
+
+	if (stat(file, &status) < 0 || !S_ISREG(status.st_mode)) {
+		lab_fail(error, LAB_ERROR_NOT_FOUND, "there is no file %s", file);
+		return NULL;
+	}
+	if (status.st_ctime >= time(NULL) - SETTLE_SECONDS)
+		return lab_file_sha256(file, error);
+	g_autofree char *key = g_strdup_printf("%jx-%jx-%jx-%jx.%lx", (uintmax_t)status.st_dev,
+					       (uintmax_t)status.st_ino, (intmax_t)status.st_size,
+					       (intmax_t)status.st_ctime, status.st_ctim.tv_nsec);
+	g_autofree char *dir = lab_cache_get(env, "digests", key, fill_digest, (void *)file, error);
+	g_autofree char *memo = dir ? g_build_filename(dir, "sha256", NULL) : NULL;
+
+	return memo ? lab_file_read(memo, LAB_KIB, NULL, error) : NULL;
 }

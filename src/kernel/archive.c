@@ -8,7 +8,6 @@
 #include "lab/fetch.h"
 
 #include <glob.h>
-#include <sys/stat.h>
 
 #define KIND "sources"
 
@@ -16,34 +15,6 @@ typedef struct {
 	const LabEnv *env;
 	const char *file;
 } Archive;
-
-static gboolean fill_digest(const char *dir, void *data, GError **error)
-{
-	g_autofree char *sum = lab_file_sha256(data, error);
-	g_autofree char *memo = g_build_filename(dir, "sha256", NULL);
-
-	return sum && lab_file_write(memo, sum, -1, error);
-}
-
-/* The file's SHA-256, remembered for as long as the file stays as it is. */
-static char *digest(const LabEnv *env, const char *file, GError **error)
-{
-	struct stat status;
-
-	if (stat(file, &status) < 0 || !S_ISREG(status.st_mode)) {
-		lab_fail(error, LAB_ERROR_NOT_FOUND, "there is no file %s", file);
-		return NULL;
-	}
-	if (status.st_ctime >= time(NULL) - LAB_SETTLE_SECONDS)
-		return lab_file_sha256(file, error);
-	g_autofree char *key = g_strdup_printf("%jx-%jx-%jx-%jx.%lx", (uintmax_t)status.st_dev,
-					       (uintmax_t)status.st_ino, (intmax_t)status.st_size,
-					       (intmax_t)status.st_ctime, status.st_ctim.tv_nsec);
-	g_autofree char *dir = lab_cache_get(env, "digests", key, fill_digest, (void *)file, error);
-	g_autofree char *memo = dir ? g_build_filename(dir, "sha256", NULL) : NULL;
-
-	return memo ? lab_file_read(memo, LAB_KIB, NULL, error) : NULL;
-}
 
 /* The first regular file under `root` that one of the patterns names, relative to it. */
 static char *find(const char *root, const char *const *patterns)
@@ -170,7 +141,8 @@ LabOrigin *lab_origin_find(const LabEnv *env, const char *entry)
 LabOrigin *lab_origin_of_file(const LabEnv *env, const char *file, const char *sha256,
 			      GError **error)
 {
-	g_autofree char *sum = sha256 ? g_ascii_strdown(sha256, -1) : digest(env, file, error);
+	g_autofree char *sum =
+		sha256 ? g_ascii_strdown(sha256, -1) : lab_file_digest(env, file, error);
 
 	if (!sum)
 		return NULL;

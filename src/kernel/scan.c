@@ -165,7 +165,7 @@ static LabStrings *plain_paths(const char *folder, GError **error)
 	return paths;
 }
 
-LabListing *lab_listing_scan_user(const LabEnv *env, const char *folder, GError **error)
+LabListing *lab_kernel_folder_files(const LabEnv *env, const char *folder, GError **error)
 {
 	LAB_STEP(env, "Reading %s", folder);
 	g_autofree char *git = g_build_filename(folder, ".git", NULL);

@@ -26,7 +26,7 @@ static LabOrigin *of_tree(const LabEnv *env, const char *location, const char *c
 	tree->repository = g_strdup(location);
 	tree->folder = commit ? NULL : g_strdup(location);
 	tree->files = commit ? lab_git_listing(env, location, commit, error) :
-			       lab_listing_scan_user(env, location, error);
+			       lab_kernel_folder_files(env, location, error);
 	if (!tree->files || !lab_tree_identify(tree, error))
 		return NULL;
 	if (!g_hash_table_contains(tree->files, "Makefile") ||
@@ -50,7 +50,11 @@ static LabOrigin *of_folder(const LabEnv *env, const char *folder, const char *r
 	}
 	if (ref && !(commit = lab_git_commit(env, folder, ref, error)))
 		return NULL;
-	return of_tree(env, folder, commit, error);
+	LabOrigin *origin = of_tree(env, folder, commit, error);
+
+	if (origin && ref && g_str_has_prefix(ref, LAB_KERNEL_SNAPSHOT))
+		g_clear_pointer(&origin->version, g_free);
+	return origin;
 }
 
 static LabOrigin *of_package(const LabEnv *env, const LabArch *arch, const char *name,

@@ -34,10 +34,8 @@ void lab_listing_clean(LabListing *listing);
 
 /* Reads a file or a link. Gives its content and sets *entry. */
 GBytes *lab_entry_read(const char *file, char **entry, GError **error);
-/* Lists and hashes all under `folder`. */
+/* Lists and hashes all under `folder`. For a user's folder there is lab_kernel_folder_files(). */
 LabListing *lab_listing_scan(const LabEnv *env, const char *folder, GError **error);
-/* The same for a user's folder: git's ignore rules apply, and unchanged files are not read. */
-LabListing *lab_listing_scan_user(const LabEnv *env, const char *folder, GError **error);
 
 /* ---- Paths that a patch or a build may have tampered with ---- */
 
