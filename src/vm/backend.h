@@ -24,6 +24,8 @@ extern const LabVmBackend lab_vm_qemu, lab_vm_libvirt;
 /* How each architecture's machine is put together, whatever the backend. */
 typedef struct {
 	const char *arch;
+	const char *libvirt_arch;
+	gboolean acpi;
 	const char *machine;	 /* with its properties */
 	const char *tcg_machine; /* more of them, under emulation */
 	const char *kvm_machine;
@@ -42,6 +44,35 @@ typedef struct {
 } LabPlatform;
 
 const LabPlatform *lab_vm_platform(const LabArch *arch);
+
+/* On the first PCI bus. */
+enum {
+	LAB_VM_CHANNEL_SLOT = 1,
+	LAB_VM_DISK_SLOT
+};
+
+typedef struct {
+	int sockets, cores, threads;
+} LabTopology;
+
+/* What the machine leaves open goes to cores first, then sockets, then threads. */
+LabTopology lab_vm_topology(const LabMachine *machine);
+
+typedef struct {
+	int first, last; /* its CPUs; none if the last is before the first */
+	gint64 mebibytes;
+} LabNode;
+
+/* Memory and CPUs are dealt evenly over the NUMA nodes. */
+LabNode lab_vm_node(const LabMachine *machine, int id);
+
+/* Appends each program counter of a register dump, which may be NULL, as a guint64. */
+void lab_vm_find_counters(const LabPlatform *platform, const char *registers, GArray *counters);
+
+/* The arguments that QEMU gets word for word from every backend, after all others. */
+void lab_qemu_add_shared(LabStrings *argv, const LabVmSpec *spec);
+/* Text as the value in a list of options. */
+char *lab_qemu_escape(const char *text);
 
 LabEmulator *lab_qemu_probe(const LabEnv *env, const LabHost *host, const LabArch *arch,
 			    GError **error);

@@ -7,6 +7,8 @@
 static const LabPlatform platforms[] = {
 	{
 		.arch = "x86_64",
+		.libvirt_arch = "x86_64",
+		.acpi = TRUE,
 		.machine = "q35,sata=off,smbus=off,vmport=off",
 		.cpu = "qemu64,pdpe1gb=on,rdrand=on,smep=on,smap=on",
 		.console_option = "-serial",
@@ -25,6 +27,7 @@ static const LabPlatform platforms[] = {
 	},
 	{
 		.arch = "arm64",
+		.libvirt_arch = "aarch64",
 		.machine = "virt",
 		.tcg_machine = "gic-version=3",
 		.kvm_machine = "gic-version=host",
@@ -37,12 +40,13 @@ static const LabPlatform platforms[] = {
 	},
 	{
 		.arch = "ppc64le",
+		.libvirt_arch = "ppc64le",
 		.machine = "pseries",
 		/* Speculation controls that emulation lacks, and QEMU would warn of. */
 		.tcg_machine = "cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off",
 		.cpu = "POWER9",
 		.console_option = "-device",
-		.console = "spapr-vty,chardev=console",
+		.console = "spapr-vty,chardev=console,reg=0x30000000", /* where libvirt puts it */
 		.cmdline = "console=hvc0",
 		/* All devices of a host bridge are one IOMMU group, which VFIO takes whole. */
 		.device_bridge = "spapr-pci-host-bridge,index=1,id=fixtures",
@@ -57,6 +61,44 @@ const LabPlatform *lab_vm_platform(const LabArch *arch)
 		if (g_str_equal(platforms[i].arch, arch->name))
 			return &platforms[i];
 	g_assert_not_reached();
+}
+
+LabTopology lab_vm_topology(const LabMachine *machine)
+{
+	int cpus = (int)machine->cpus;
+	LabTopology shape = { (int)machine->sockets, (int)machine->cores, (int)machine->threads };
+	int threads = shape.threads ?: 1;
+
+	/* A socket may not span nodes. */
+	if (!shape.sockets && !shape.cores && !shape.threads && machine->numa_nodes > 1)
+		shape.sockets = cpus;
+	if (!shape.sockets)
+		shape.sockets = shape.cores ? MAX(1, cpus / (shape.cores * threads)) : 1;
+	if (!shape.cores)
+		shape.cores = MAX(1, cpus / (shape.sockets * threads));
+	if (!shape.threads)
+		shape.threads = MAX(1, cpus / (shape.sockets * shape.cores));
+	return shape;
+}
+
+LabNode lab_vm_node(const LabMachine *machine, int id)
+{
+	int nodes = (int)machine->numa_nodes, cpus = (int)machine->cpus;
+	gint64 total = machine->memory / LAB_MIB;
+
+	return (LabNode){ .first = (id * cpus + nodes - 1) / nodes,
+			  .last = ((id + 1) * cpus + nodes - 1) / nodes - 1,
+			  .mebibytes = total / nodes + (id ? 0 : total % nodes) };
+}
+
+void lab_vm_find_counters(const LabPlatform *platform, const char *registers, GArray *counters)
+{
+	for (const char *at = registers; at && (at = strstr(at, platform->counter_label));) {
+		at += strlen(platform->counter_label);
+		guint64 counter = g_ascii_strtoull(at, NULL, 16);
+
+		g_array_append_val(counters, counter);
+	}
 }
 
 char *lab_vm_kernel_cmdline(const LabVmSpec *spec)

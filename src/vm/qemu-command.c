@@ -35,58 +35,46 @@ static void add_machine(LabStrings *argv, const LabVmSpec *spec, const LabPlatfo
 	}
 	LAB_EACH (const char, property, machine->options)
 		add_property(option, property);
-	lab_strings_add(argv, "-machine", option->str, "-accel", spec->kvm ? "kvm" : "tcg", NULL);
+	lab_strings_add(argv, "-machine", option->str, NULL);
 	if (spec->instructions)
 		lab_strings_add(argv, "-icount", "shift=0,sleep=off", "-rtc", "clock=vm", NULL);
 }
 
-static void add_cpus(LabStrings *argv, const LabVmSpec *spec, const LabPlatform *platform)
+static const char *cpu_model(const LabVmSpec *spec, const LabPlatform *platform)
 {
-	const LabMachine *machine = spec->machine;
-	const LabPageSize *pages = lab_arch_page_size(spec->arch, machine->page_size);
+	const LabPageSize *pages = lab_arch_page_size(spec->arch, spec->machine->page_size);
 	const char *emulated = pages && pages->cpu ? pages->cpu : platform->cpu;
-	gboolean shaped = machine->sockets || machine->cores || machine->threads;
-	/* A socket may not span nodes. */
-	gint64 sockets = !shaped && machine->numa_nodes > 1 ? machine->cpus : machine->sockets;
-	g_autoptr(GString) smp = g_string_new(NULL);
 
-	g_string_printf(smp, "%d", (int)machine->cpus);
-	if (sockets)
-		g_string_append_printf(smp, ",sockets=%d", (int)sockets);
-	if (machine->cores)
-		g_string_append_printf(smp, ",cores=%d", (int)machine->cores);
-	if (machine->threads)
-		g_string_append_printf(smp, ",threads=%d", (int)machine->threads);
-	lab_strings_add(argv, "-cpu",
-			machine->cpu	  ?:
-				spec->kvm ? "host" :
-					    emulated,
-			"-smp", smp->str, NULL);
+	return spec->machine->cpu ?: spec->kvm ? "host" : emulated;
 }
 
-/* Memory and CPUs are dealt evenly over the nodes. */
+static void add_cpus(LabStrings *argv, const LabMachine *machine)
+{
+	LabTopology shape = lab_vm_topology(machine);
+
+	lab_strings_add(argv, "-smp", NULL);
+	lab_strings_addf(argv, "%d,sockets=%d,cores=%d,threads=%d", (int)machine->cpus,
+			 shape.sockets, shape.cores, shape.threads);
+}
+
 static void add_memory(LabStrings *argv, const LabMachine *machine)
 {
-	int nodes = (int)machine->numa_nodes, cpus = (int)machine->cpus;
-	gint64 total = machine->memory / LAB_MIB;
-
 	lab_strings_add(argv, "-m", NULL);
-	lab_strings_addf(argv, "%" G_GINT64_FORMAT "M", total);
-	for (int node = 0; nodes > 1 && node < nodes; node++) {
-		int first = (node * cpus + nodes - 1) / nodes;
-		int last = ((node + 1) * cpus + nodes - 1) / nodes - 1;
-		g_autofree char *range = g_strdup_printf(",cpus=%d-%d", first, last);
+	lab_strings_addf(argv, "%" G_GINT64_FORMAT "M", machine->memory / LAB_MIB);
+	for (int id = 0; machine->numa_nodes > 1 && id < machine->numa_nodes; id++) {
+		LabNode node = lab_vm_node(machine, id);
+		g_autofree char *range = g_strdup_printf(",cpus=%d-%d", node.first, node.last);
 
 		lab_strings_add(argv, "-object", NULL);
 		lab_strings_addf(argv, "memory-backend-ram,id=node%d,size=%" G_GINT64_FORMAT "M",
-				 node, total / nodes + (node ? 0 : total % nodes));
+				 id, node.mebibytes);
 		lab_strings_add(argv, "-numa", NULL);
-		lab_strings_addf(argv, "node,nodeid=%d,memdev=node%d%s", node, node,
-				 first <= last ? range : "");
+		lab_strings_addf(argv, "node,nodeid=%d,memdev=node%d%s", id, id,
+				 node.first <= node.last ? range : "");
 	}
 }
 
-static char *escape_commas(const char *text)
+char *lab_qemu_escape(const char *text)
 {
 	GString *escaped = g_string_new(text);
 
@@ -97,13 +85,14 @@ static char *escape_commas(const char *text)
 /* The overlay is thrown away, so the host need never wait for its own disk. */
 static void add_disk(LabStrings *argv, const LabVmSpec *spec)
 {
-	g_autofree char *path = escape_commas(spec->overlay);
+	g_autofree char *path = lab_qemu_escape(spec->overlay);
 
 	lab_strings_add(argv, "-drive", NULL);
 	lab_strings_addf(argv,
 			 "if=none,id=root,format=qcow2,cache=unsafe,werror=stop,file.filename=%s",
 			 path);
-	lab_strings_add(argv, "-device", "virtio-blk-pci,drive=root", NULL);
+	lab_strings_add(argv, "-device", NULL);
+	lab_strings_addf(argv, "virtio-blk-pci,drive=root,addr=%#x", LAB_VM_DISK_SLOT);
 }
 
 static void add_devices(LabStrings *argv, const LabVmSpec *spec, const LabPlatform *platform)
@@ -113,11 +102,6 @@ static void add_devices(LabStrings *argv, const LabVmSpec *spec, const LabPlatfo
 
 	if (machine->iommu && platform->iommu_device)
 		lab_strings_add(argv, "-device", platform->iommu_device, NULL);
-	/* Before any other bridge exists, so that the channel lands on the first. */
-	lab_strings_add(argv, "-device", "virtio-serial-pci,max_ports=2", "-device",
-			"virtserialport,chardev=channel,name=" LAB_WIRE_PORT, NULL);
-	if (spec->disk)
-		add_disk(argv, spec);
 	if (machine->devices->len && platform->device_bridge)
 		lab_strings_add(argv, "-device", platform->device_bridge, NULL);
 	LAB_EACH (const LabDevice, device, machine->devices) {
@@ -145,31 +129,51 @@ static void add_streams(LabStrings *argv, const LabVmSpec *spec, const LabPlatfo
 	lab_strings_addf(argv, "socket,id=monitor,fd=%d", LAB_QEMU_FD_MONITOR);
 	lab_strings_add(argv, "-mon", "chardev=monitor,mode=control", "-chardev", NULL);
 	lab_strings_addf(argv, "socket,id=channel,fd=%d", LAB_QEMU_FD_CHANNEL);
-	if (!spec->debugger)
-		return;
-	g_autofree char *path = escape_commas(spec->debugger);
+	lab_strings_add(argv, "-device", NULL);
+	lab_strings_addf(argv, "virtio-serial-pci,max_ports=2,addr=%#x", LAB_VM_CHANNEL_SLOT);
+	lab_strings_add(argv, "-device", "virtserialport,chardev=channel,name=" LAB_WIRE_PORT,
+			NULL);
+}
+
+static void add_debugger(LabStrings *argv, const LabVmSpec *spec)
+{
+	g_autofree char *path = lab_qemu_escape(spec->debugger);
 
 	lab_strings_add(argv, "-chardev", NULL);
 	lab_strings_addf(argv, "socket,id=gdb,server=on,wait=off,path=%s", path);
 	lab_strings_add(argv, "-gdb", "chardev:gdb", NULL);
 }
 
-LabStrings *lab_vm_qemu_command(const LabVmSpec *spec)
+void lab_qemu_add_shared(LabStrings *argv, const LabVmSpec *spec)
 {
 	const LabPlatform *platform = lab_vm_platform(spec->arch);
+
+	lab_strings_add(argv, "-seed", NULL);
+	lab_strings_addf(argv, "%" G_GINT64_FORMAT, spec->seed);
+	add_machine(argv, spec, platform);
+	lab_strings_add(argv, "-cpu", cpu_model(spec, platform), NULL);
+	add_devices(argv, spec, platform);
+	if (spec->debugger)
+		add_debugger(argv, spec);
+	lab_strings_extend(argv, spec->machine->qemu_args);
+}
+
+LabStrings *lab_vm_qemu_command(const LabVmSpec *spec)
+{
 	g_autofree char *cmdline = lab_vm_kernel_cmdline(spec);
 	LabStrings *argv = lab_strings_new();
 
+	/* libvirt-xml.c says the same in XML, up to the shared part. */
 	lab_strings_add(argv, spec->arch->qemu, "-nodefaults", "-no-user-config", "-display",
-			"none", "-no-reboot", "-S", "-seed", NULL);
-	lab_strings_addf(argv, "%" G_GINT64_FORMAT, spec->seed);
-	add_machine(argv, spec, platform);
-	add_cpus(argv, spec, platform);
+			"none", "-no-reboot", "-S", "-accel", spec->kvm ? "kvm" : "tcg", NULL);
+	add_cpus(argv, spec->machine);
 	add_memory(argv, spec->machine);
-	add_streams(argv, spec, platform);
-	add_devices(argv, spec, platform);
+	/* Before any other bridge exists, so that these land on the first. */
+	add_streams(argv, spec, lab_vm_platform(spec->arch));
+	if (spec->disk)
+		add_disk(argv, spec);
 	lab_strings_add(argv, "-kernel", spec->kernel, "-initrd", spec->initramfs, "-append",
 			cmdline, NULL);
-	lab_strings_extend(argv, spec->machine->qemu_args);
+	lab_qemu_add_shared(argv, spec);
 	return argv;
 }

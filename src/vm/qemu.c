@@ -193,18 +193,12 @@ static gboolean nmi(LabVm *vm)
 static char *registers(LabVm *vm, GArray *counters)
 {
 	Qemu *qemu = (Qemu *)vm;
-	const char *label = qemu->platform->counter_label;
 	g_autoptr(json_object) answer =
 		lab_qmp_call(&qemu->qmp, "human-monitor-command",
 			     argument("command-line", "info registers -a"), NULL);
 	const char *text = json_object_get_string(answer);
 
-	for (const char *at = text; at && (at = strstr(at, label));) {
-		at += strlen(label);
-		guint64 counter = g_ascii_strtoull(at, NULL, 16);
-
-		g_array_append_val(counters, counter);
-	}
+	lab_vm_find_counters(qemu->platform, text, counters);
 	return g_strdup(text);
 }
 
