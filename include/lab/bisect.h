@@ -2,14 +2,15 @@
 /* bisect: from two commits that differ in a scenario to the commit that made them differ. */
 #pragma once
 
-#include "lab/analyze.h"
 #include "lab/config.h"
+#include "lab/report.h"
 
 /* What tells the two ends apart: a metric, or else a signature. */
 typedef struct {
 	char *label;		/* of the case */
 	char *description;	/* in words */
 	gboolean fix;		/* the good end is the broken one */
+	gboolean build;		/* the signature is that of a failure to compile */
 	LabMode mode;		/* of the trials that showed it */
 	LabStrings *signatures; /* any of which counts; if empty, any that is not `background` */
 	gboolean partial;	/* they match any signature that they are a part of */
@@ -103,6 +104,7 @@ typedef struct {
 	const LabStrings *signatures; /* parts of signatures, to choose the target by */
 	const char *metric;	      /* likewise, or NULL */
 	gboolean fix;
+	gboolean build; /* the target is that the kernel does not compile */
 	gboolean restart;	   /* forget the steps of earlier invocations */
 	const char *out;	   /* its folder; NULL for one in the state folder */
 	const LabStrings *command; /* that repeats it */
@@ -116,3 +118,39 @@ LabBisection *lab_bisect(const LabEnv *env, const LabBisectRequest *request, GEr
 
 /* `0123456789ab ("subject")`, on one line and safe for a terminal. */
 char *lab_bisect_cite(const LabBisectCommit *commit);
+
+/* ---- Its parts, for any caller that follows a case from commit to commit ---- */
+
+/* Lends a case; NULL if there is none of that label. */
+LabCase *lab_bisect_case(const LabScenario *scenario, const char *label);
+/* Drops claims, bounds and one-sided evidence, which are about the scenario's own patches. */
+void lab_bisect_detach(LabCase *spec);
+/*
+ * The scenario with one case only, on the kernels that it has among all the cases. If that is
+ * measured, `mode` is its only clock unless it is plain, and `metric` its only one unless NULL.
+ */
+LabScenario *lab_bisect_narrow(const LabScenario *whole, const char *label, LabMode mode,
+			       const char *metric);
+
+/* Lends a case's entry in a report, or gives NULL. */
+json_object *lab_bisect_entry(json_object *report, const char *label);
+/* A judged and compared metric of a report, or NULL if `entry` is any other. */
+LabMetric *lab_bisect_metric(json_object *entry);
+/* Makes `spec` ignore what both sides showed at boot, but for the title `sought`, if not NULL. */
+void lab_bisect_overlook_shared(LabCase *spec, json_object *report, const char *sought);
+/* A LabObservation for each of a side's trials of a case, read by `spec`. */
+GPtrArray *lab_bisect_observe(const LabEvidence *evidence, const LabCase *spec, gint64 side,
+			      GError **error);
+
+/* What tells one failure to compile from another: the file or the tool that complains first. */
+char *lab_bisect_build_signature(const char *diagnostic);
+/* The ways in which a trial went wrong, in order. None if it worked, or gave no answer. */
+LabStrings *lab_bisect_signatures(const LabObservation *seen);
+/* Adds trials to `tally`. Lends the reason of the first that neither showed nor worked, or NULL. */
+const char *lab_bisect_count(const LabBisectTarget *target, const GPtrArray *observations,
+			     LabBisectTally *tally);
+/*
+ * The fewest clean trials in a row that a kernel as broken as those of `broken` gives with a chance
+ * of `risk` at most; more than `most` if that many will not do.
+ */
+gint64 lab_bisect_trials(const LabBisectTally *broken, double risk, gint64 most);

@@ -25,13 +25,8 @@ gboolean folder_remember(Folder *folder, const LabBisectStep *step, GError **err
 
 /* ---- signature.c ---- */
 
-/* The ways in which a trial went wrong, in order. None if it worked, or gave no answer. */
-LabStrings *signature_list(const LabObservation *seen);
-/* The first of those that is the target's, or NULL. */
+/* The first of a trial's signatures that is the target's, or NULL. */
 char *signature_shown(const LabBisectTarget *target, const LabObservation *seen);
-/* Adds trials to `tally`. Lends the reason of the first that neither showed nor worked, or NULL. */
-const char *signature_count(const LabBisectTarget *target, const GPtrArray *observations,
-			    LabBisectTally *tally);
 
 /* ---- oracle.c ---- */
 
@@ -43,8 +38,6 @@ typedef struct {
 	LabBisection *result;
 } Bench;
 
-/* The scenario with one case only, on the kernels that it has among all the cases. */
-LabScenario *bench_narrow(const Bench *bench, const LabBisectTarget *target);
 /*
  * Runs `scenario` on the step's commits, or finds that done, and sets step->dir. What these
  * kernels cannot do is told in step->problem. Input that they do not suit is LAB_ERROR_INPUT.
@@ -61,11 +54,16 @@ GPtrArray *bench_probe(Bench *bench, const LabBisectTarget *target, LabBisectSte
 gboolean bench_read(const Bench *bench, const LabEvidence *evidence, LabBisectStep *step,
 		    GError **error);
 LabCase *bench_case(const Bench *bench, const char *label);
-/* Lends a case's entry in a report. */
-json_object *bench_entry(json_object *report, const char *label);
-/* A judged and compared metric of a report, or NULL if `entry` is any other. */
-LabMetric *bench_metric(json_object *entry);
+void bench_aim(LabSide *side, const char *commit);
+/* Why there is no kernel, or NULL if there is one. */
+char *bench_build_problem(const LabBuild *build, const char *commit);
 Oracle bench_oracle(Bench *bench);
+
+/* ---- build.c ---- */
+
+/* In place of ends_examine() and bench_oracle(), for a kernel that does not compile. */
+gboolean build_examine(Bench *bench, GError **error);
+Oracle build_oracle(Bench *bench);
 
 /* ---- ends.c ---- */
 

@@ -34,16 +34,6 @@ static gboolean resolve_ends(const History *history, const LabBisectRequest *req
 	return TRUE;
 }
 
-/* Claims, bounds and one-sided evidence are about the scenario's own patches. */
-static void detach_from_sides(LabCase *spec)
-{
-	spec->claim = LAB_CLAIM_NONE;
-	g_ptr_array_set_size(spec->accept, 0);
-	for (guint i = spec->evidence->len; i--;)
-		if (((const LabProof *)spec->evidence->pdata[i])->side)
-			g_ptr_array_remove_index(spec->evidence, i);
-}
-
 static gboolean judge_metric(LabScenario *scenario, const char *metric, GError **error)
 {
 	for (guint i = scenario->cases->len; i--;) {
@@ -93,7 +83,7 @@ static LabScenario *load_scenario(const History *history, const LabBisectRequest
 	g_autoptr(LabScenario) scenario = g_ptr_array_steal_index(all, 0);
 
 	LAB_EACH (LabCase, spec, scenario->cases)
-		detach_from_sides(spec);
+		lab_bisect_detach(spec);
 	if (request->metric && !judge_metric(scenario, request->metric, error))
 		return NULL;
 	return g_steal_pointer(&scenario);
@@ -126,6 +116,8 @@ static char *make_key(const Bench *bench, GError **error)
 	lab_key_add(key, "accel", bench->env->accel);
 	lab_key_add(key, "metric", bench->request->metric);
 	lab_key_add(key, "fix", bench->request->fix ? "yes" : NULL);
+	if (bench->request->build)
+		lab_key_add(key, "build", "yes");
 	lab_key_add_list(key, "signatures", bench->request->signatures);
 	return lab_key_text(key);
 }
@@ -149,14 +141,14 @@ static gboolean find_culprit(Bench *bench, const History *history, const LabStri
 {
 	LabBisection *result = bench->result;
 
-	if (!ends_examine(bench, error))
+	if (!(bench->request->build ? build_examine : ends_examine)(bench, error))
 		return FALSE;
 	if (result->reason)
 		return TRUE;
 	const LabCase *spec = bench_case(bench, result->target->label);
 	Search search = {
 		.history = history,
-		.oracle = bench_oracle(bench),
+		.oracle = (bench->request->build ? build_oracle : bench_oracle)(bench),
 		.excluded = excluded,
 		.least = spec->trials,
 		.most = RAREST * spec->budget,

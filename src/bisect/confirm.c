@@ -101,7 +101,7 @@ static gboolean confirm_signature(Pair *pair, GError **error)
 			return fix ? move_up(pair) : move_down(pair, error);
 		if (working->other || !working->clean || !(broken->shown + broken->clean))
 			break;
-		pair->confirmed = lab_fisher(broken->shown, broken->shown + broken->clean, 0,
+		pair->confirmed = pair->search->result->target->build || lab_fisher(broken->shown, broken->shown + broken->clean, 0,
 					     working->clean) <= BISECT_RISK;
 		if (pair->confirmed)
 			return TRUE;
@@ -148,6 +148,13 @@ static void rate_metric(Search *search, const GPtrArray *steps)
 	search_say(result, "a fresh run against its parent gave %s", seen);
 }
 
+static void rate_build(LabBisection *result, const LabStrings *parents)
+{
+	result->confidence = 1;
+	search_say(result, "it does not compile, and %s does",
+		   parents->len > 1 ? "each parent" : "its parent");
+}
+
 static gboolean convict(Search *search, const char *suspect, const LabStrings *parents,
 			const GPtrArray *steps, GError **error)
 {
@@ -164,6 +171,8 @@ static gboolean convict(Search *search, const char *suspect, const LabStrings *p
 		lab_strings_add(result->confirmations, step->dir, NULL);
 	if (result->target->metric)
 		rate_metric(search, steps);
+	else if (result->target->build)
+		rate_build(result, parents);
 	else
 		rate_signature(search, suspect, parents);
 	return TRUE;

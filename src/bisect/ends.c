@@ -9,20 +9,6 @@ typedef struct {
 	GPtrArray *targets; /* LabBisectTarget: each way in which the ends differ */
 } Ends;
 
-/* A comparison overlooks what both sides show at boot. A probe has no other side to tell by. */
-static void ignore_shared(const Ends *ends, LabCase *spec)
-{
-	json_object *side = lab_json_get(bench_entry(ends->report, spec->label), "baseline");
-
-	LAB_JSON_EACH (finding, lab_json_get(side, "findings")) {
-		const char *title = lab_json_get_text(finding, "title");
-		g_autofree char *escaped = g_regex_escape_string(title ?: "", -1);
-
-		if (title && lab_json_get_bool(finding, "shared"))
-			lab_strings_addf(spec->ignore, "^%s$", escaped);
-	}
-}
-
 /* Whatever the user chose, or else anything that the working end does not show. */
 static LabBisectTarget *open_target(const Ends *ends, const LabCase *spec, gboolean fix,
 				    GError **error)
@@ -39,7 +25,7 @@ static LabBisectTarget *open_target(const Ends *ends, const LabCase *spec, gbool
 	lab_strings_extend(target->signatures, ends->bench->request->signatures);
 	target->partial = target->signatures->len > 0;
 	LAB_EACH (const LabObservation, seen, working) {
-		g_autoptr(LabStrings) signatures = signature_list(seen);
+		g_autoptr(LabStrings) signatures = lab_bisect_signatures(seen);
 
 		target->mode = ((const LabObservation *)working->pdata[0])->trial->mode;
 		LAB_EACH (const char, signature, signatures)
@@ -83,8 +69,8 @@ static void add_metrics(Ends *ends, const LabCase *spec, gboolean fix)
 	const char *chosen = ends->bench->request->metric;
 	g_autoptr(LabStrings) added = lab_strings_new();
 
-	LAB_JSON_EACH (item, lab_json_get(bench_entry(ends->report, spec->label), "metrics")) {
-		g_autoptr(LabMetric) metric = bench_metric(item);
+	LAB_JSON_EACH (item, lab_json_get(lab_bisect_entry(ends->report, spec->label), "metrics")) {
+		g_autoptr(LabMetric) metric = lab_bisect_metric(item);
 
 		if (!metric ||
 		    metric->verdict != (fix ? LAB_VERDICT_IMPROVED : LAB_VERDICT_REGRESSION) ||
@@ -130,7 +116,7 @@ static gboolean hunt(Ends *ends, const LabCase *spec, GError **error)
 {
 	Bench *bench = ends->bench;
 	gboolean fix = bench->request->fix;
-	const char *verdict = lab_json_get_text(bench_entry(ends->report, spec->label), "verdict");
+	const char *verdict = lab_json_get_text(lab_bisect_entry(ends->report, spec->label), "verdict");
 
 	if (g_strcmp0(verdict, "pass") != 0 || (spec->measure && !bench->request->signatures->len))
 		return TRUE;
@@ -160,7 +146,7 @@ static gboolean find_targets(Ends *ends, GError **error)
 	const LabBisectRequest *request = ends->bench->request;
 
 	LAB_EACH (LabCase, spec, ends->bench->scenario->cases)
-		ignore_shared(ends, spec);
+		lab_bisect_overlook_shared(spec, ends->report, NULL);
 	if (!request->fix && !gather(ends, FALSE, error))
 		return FALSE;
 	if (!ends->targets->len && !gather(ends, TRUE, error))
@@ -180,7 +166,7 @@ static gboolean say_alike(const Ends *ends)
 	g_autoptr(LabStrings) cases = lab_strings_new();
 
 	LAB_EACH (const LabCase, spec, ends->bench->scenario->cases) {
-		json_object *entry = bench_entry(ends->report, spec->label);
+		json_object *entry = lab_bisect_entry(ends->report, spec->label);
 
 		lab_strings_addf(cases, "%s is `%s`: %s", spec->label,
 				 lab_json_get_text(entry, "verdict"),

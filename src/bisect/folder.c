@@ -134,13 +134,29 @@ static char *next_name(const Folder *folder, const LabBisectStep *step)
 			       lab_bisect_purpose_names[step->purpose], step->commit);
 }
 
+/* Whether this step's run is there to be finished. One in which the lab failed is done anew. */
+static gboolean was_interrupted(const char *dir, const LabBisectStep *step)
+{
+	g_autoptr(LabEvidence) evidence = lab_evidence_open(dir, NULL);
+	g_autoptr(LabJournal) journal = evidence ? lab_evidence_journal(evidence, NULL) : NULL;
+
+	if (!journal || journal->finished || journal->failures->len)
+		return FALSE;
+	LAB_EACH (const LabGroup, group, lab_evidence_plan(evidence)->groups) {
+		const LabSide *first = group->scenario->sides->pdata[0];
+
+		if (g_strcmp0(first->source->ref, step->baseline ?: step->commit) != 0)
+			return FALSE;
+	}
+	return TRUE;
+}
+
 char *folder_place(const Folder *folder, const LabBisectStep *step, GError **error)
 {
 	g_autofree char *name = next_name(folder, step);
 	g_autofree char *dir = g_build_filename(folder->runs_dir, name, NULL);
 
-	/* An interrupted run may be there. */
-	return lab_remove(dir, error) ? g_steal_pointer(&dir) : NULL;
+	return was_interrupted(dir, step) || lab_remove(dir, error) ? g_steal_pointer(&dir) : NULL;
 }
 
 gboolean folder_remember(Folder *folder, const LabBisectStep *step, GError **error)

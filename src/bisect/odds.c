@@ -40,7 +40,7 @@ double odds_missed(const LabBisectTally *broken, gint64 trials)
 	return chance;
 }
 
-gint64 odds_trials(const LabBisectTally *broken, double risk, gint64 most)
+gint64 lab_bisect_trials(const LabBisectTally *broken, double risk, gint64 most)
 {
 	gint64 trials = 0;
 

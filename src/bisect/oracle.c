@@ -8,39 +8,16 @@
 
 LabCase *bench_case(const Bench *bench, const char *label)
 {
-	LAB_EACH (LabCase, spec, bench->scenario->cases)
-		if (g_str_equal(spec->label, label))
-			return spec;
-	g_assert_not_reached();
+	return lab_bisect_case(bench->scenario, label);
 }
 
-static void set_only(LabStrings *list, const char *text)
+static LabScenario *narrow(const Bench *bench, const LabBisectTarget *target)
 {
-	g_ptr_array_set_size(list, 0);
-	lab_strings_add(list, text, NULL);
+	return lab_bisect_narrow(bench->scenario, target->label, target->mode,
+				 target->metric ? target->metric->name : NULL);
 }
 
-LabScenario *bench_narrow(const Bench *bench, const LabBisectTarget *target)
-{
-	LabScenario *scenario = lab_scenario_copy(bench->scenario);
-	LabCase *spec = lab_case_copy(bench_case(bench, target->label));
-
-	g_ptr_array_set_size(scenario->cases, 0);
-	g_ptr_array_add(scenario->cases, spec);
-	g_ptr_array_set_size(spec->machine->config, 0);
-	LAB_EACH (const LabCase, other, bench->scenario->cases)
-		if (g_str_equal(other->profile->name, spec->profile->name) &&
-		    other->machine->page_size == spec->machine->page_size)
-			LAB_EACH (const char, option, other->machine->config)
-				lab_strings_add_unique(spec->machine->config, option);
-	if (spec->measure && target->mode != LAB_MODE_PLAIN)
-		set_only(spec->measure->clocks, lab_mode_names[target->mode]);
-	if (spec->measure && target->metric)
-		set_only(spec->measure->metrics, target->metric->name);
-	return scenario;
-}
-
-static void aim(LabSide *side, const char *commit)
+void bench_aim(LabSide *side, const char *commit)
 {
 	lab_text_set(&side->source->ref, commit);
 	g_free(side->source->spec);
@@ -58,14 +35,15 @@ static gboolean start_run(Bench *bench, const LabScenario *scenario, LabBisectSt
 	group->scenario = lab_scenario_copy(scenario);
 	GPtrArray *sides = group->scenario->sides;
 
-	aim(sides->pdata[0], step->baseline ?: step->commit);
+	bench_aim(sides->pdata[0], step->baseline ?: step->commit);
 	/* A probe keeps the bad end as its idle side, so all probes have the selftests of that. */
 	if (step->baseline)
-		aim(sides->pdata[1], step->commit);
+		bench_aim(sides->pdata[1], step->commit);
 	else
 		lab_text_set(&((LabSide *)sides->pdata[0])->name, "probe");
 	LabRunRequest request = {
-		.groups = groups, .out = place, .command = bench->request->command, .probe = probe
+		.groups = groups, .out = place, .command = bench->request->command, .probe = probe,
+		.resume = TRUE,
 	};
 	g_autoptr(json_object) report =
 		place ? lab_run(bench->env, &request, &step->dir, error) : NULL;
@@ -95,7 +73,7 @@ static gboolean check_host(const LabEvidence *evidence, const LabGroup *group, G
 	return !problem || lab_fail(error, LAB_ERROR_FAILED, "no guest could be run: %s", problem);
 }
 
-static char *build_problem(const LabBuild *build, const char *commit)
+char *bench_build_problem(const LabBuild *build, const char *commit)
 {
 	const char *problem = build->problem ?: "see its build log";
 
@@ -117,9 +95,9 @@ static gboolean check_builds(const LabEvidence *evidence, const LabGroup *group,
 	if (!second)
 		return FALSE;
 	if (!step->problem)
-		step->problem = build_problem(first, step->baseline ?: step->commit);
+		step->problem = bench_build_problem(first, step->baseline ?: step->commit);
 	if (!step->problem && step->baseline)
-		step->problem = build_problem(second, step->commit);
+		step->problem = bench_build_problem(second, step->commit);
 	if (!step->problem && step->purpose == LAB_BISECT_CONFIRM &&
 	    !g_strv_equal(lab_strings_argv(first->instrument),
 			  lab_strings_argv(second->instrument)))
@@ -171,35 +149,13 @@ static gboolean try_run(Bench *bench, const LabScenario *scenario, LabBisectStep
 GPtrArray *bench_observe(const Bench *bench, const LabEvidence *evidence, const char *label,
 			 gint64 side, GError **error)
 {
-	const LabCase *spec = bench_case(bench, label);
-	const LabGroup *home = NULL;
-
-	LAB_EACH (const LabGroup, group, lab_evidence_plan(evidence)->groups)
-		LAB_EACH (const LabCase, planned, group->scenario->cases)
-			if (g_str_equal(planned->label, label))
-				home = group;
-	g_autoptr(GPtrArray) observations = lab_observation_list();
-	g_autoptr(GPtrArray) trials =
-		home ? lab_evidence_trials(evidence, home, spec, error) : lab_trial_list();
-
-	if (!trials)
-		return NULL;
-	LAB_EACH (const LabTrial, trial, trials) {
-		if (trial->side != side)
-			continue;
-		LabObservation *seen = lab_report_observe(evidence, spec, trial, error);
-
-		if (!seen)
-			return NULL;
-		g_ptr_array_add(observations, seen);
-	}
-	return g_steal_pointer(&observations);
+	return lab_bisect_observe(evidence, bench_case(bench, label), side, error);
 }
 
 static void count(const LabBisectTarget *target, const GPtrArray *observations, LabBisectStep *step,
 		  LabBisectTally *tally)
 {
-	const char *problem = signature_count(target, observations, tally);
+	const char *problem = lab_bisect_count(target, observations, tally);
 
 	if (problem && !step->problem)
 		step->problem = g_strdup_printf("%s: %s",
@@ -218,14 +174,14 @@ static gint64 wanted(const GPtrArray *observations, void *data)
 	const Quest *quest = data;
 	LabBisectTally tally = { 0 };
 
-	signature_count(quest->target, observations, &tally);
+	lab_bisect_count(quest->target, observations, &tally);
 	return observations->len >= quest->goal->most ? 0 : odds_wanted(quest->goal, &tally);
 }
 
 GPtrArray *bench_probe(Bench *bench, const LabBisectTarget *target, LabBisectStep *step,
 		       const Goal *goal, GError **error)
 {
-	g_autoptr(LabScenario) scenario = bench_narrow(bench, target);
+	g_autoptr(LabScenario) scenario = narrow(bench, target);
 	g_autoptr(LabEvidence) evidence = NULL;
 	LabRunProbe probe = { wanted, &(Quest){ target, goal } };
 
@@ -240,45 +196,14 @@ GPtrArray *bench_probe(Bench *bench, const LabBisectTarget *target, LabBisectSte
 	return observations;
 }
 
-json_object *bench_entry(json_object *report, const char *label)
-{
-	LAB_JSON_EACH (result, lab_json_get(report, "results"))
-		LAB_JSON_EACH (entry, lab_json_get(result, "cases"))
-			if (g_strcmp0(lab_json_get_text(entry, "label"), label) == 0)
-				return entry;
-	return NULL;
-}
-
-static double bound(json_object *interval, gsize which)
-{
-	json_object *value =
-		lab_json_length(interval) ? json_object_array_get_idx(interval, which) : NULL;
-
-	return value ? json_object_get_double(value) : NAN;
-}
-
-LabMetric *bench_metric(json_object *entry)
-{
-	if (!lab_json_get_bool(entry, "judged") || !lab_json_get_bool(entry, "compared"))
-		return NULL;
-	LabMetric *metric = lab_record_from_json(&lab_metric_type, entry, NULL);
-
-	if (metric) {
-		metric->change = lab_json_get_number(entry, "change");
-		metric->low = bound(lab_json_get(entry, "interval"), 0);
-		metric->high = bound(lab_json_get(entry, "interval"), 1);
-	}
-	return metric;
-}
-
 static gboolean read_metric(const LabBisectTarget *target, const LabEvidence *evidence,
 			    LabBisectStep *step, GError **error)
 {
 	g_autoptr(json_object) report = lab_report_build(evidence, error);
-	json_object *entry = bench_entry(report, target->label);
+	json_object *entry = lab_bisect_entry(report, target->label);
 
 	LAB_JSON_EACH (item, lab_json_get(entry, "metrics")) {
-		g_autoptr(LabMetric) metric = bench_metric(item);
+		g_autoptr(LabMetric) metric = lab_bisect_metric(item);
 
 		if (metric && !step->metric && metric->clock == target->mode &&
 		    g_str_equal(metric->name, target->metric->name))
@@ -319,7 +244,7 @@ static gboolean compare_commits(void *data, LabBisectStep *step, gint64 trials, 
 {
 	Bench *bench = data;
 	const LabBisectTarget *target = bench->result->target;
-	g_autoptr(LabScenario) scenario = bench_narrow(bench, target);
+	g_autoptr(LabScenario) scenario = narrow(bench, target);
 	g_autoptr(LabEvidence) evidence = NULL;
 	LabCase *spec = scenario->cases->pdata[0];
 

@@ -73,9 +73,9 @@ LabBisectTally search_broken(const Search *search)
 gint64 search_needed(const Search *search)
 {
 	LabBisectTally broken = search_broken(search);
-	gint64 trials = odds_trials(&broken, search->risk, search->most);
+	gint64 trials = lab_bisect_trials(&broken, search->risk, search->most);
 
-	return MAX(trials, search->least);
+	return search->result->target->build ? 1 : MAX(trials, search->least);
 }
 
 static LabBisectMark mark_by_trials(const Search *search, const char *commit, gint64 needed)
@@ -143,7 +143,7 @@ static gboolean learn_rate(Search *search, GError **error)
 	Goal goal = { RATE_SIGHTINGS - search_tally(search, end).shown, search->most,
 		      search->most };
 
-	if (goal.shown > 0) {
+	if (goal.shown > 0 && !result->target->build) {
 		LabBisectStep *step = search_add_step(result, LAB_BISECT_RATE, end, NULL);
 
 		if (!search->oracle.probe(search->oracle.data, step, &goal, error) ||

@@ -21,8 +21,6 @@ gint64 odds_total(const LabBisectTally *tally);
 gint64 odds_wanted(const Goal *goal, const LabBisectTally *tally);
 /* The chance that a kernel as broken as those of `broken` gives `trials` clean trials in a row. */
 double odds_missed(const LabBisectTally *broken, gint64 trials);
-/* The fewest trials that bring this down to `risk`; more than `most` if that many do not. */
-gint64 odds_trials(const LabBisectTally *broken, double risk, gint64 most);
 
 /* A metric is measured against the good end, or against the bad one if the good end's is 0. */
 gboolean odds_from_bad_end(const LabMetric *ends);

@@ -43,7 +43,7 @@ static void add_signal(LabStrings *signatures, const LabObservation *seen)
 			 process ?: "the command");
 }
 
-LabStrings *signature_list(const LabObservation *seen)
+LabStrings *lab_bisect_signatures(const LabObservation *seen)
 {
 	LabStrings *signatures = lab_strings_new();
 	LabOutcome outcome = seen->outcome;
@@ -78,7 +78,7 @@ static gboolean is_target(const LabBisectTarget *target, const char *signature)
 
 char *signature_shown(const LabBisectTarget *target, const LabObservation *seen)
 {
-	g_autoptr(LabStrings) signatures = signature_list(seen);
+	g_autoptr(LabStrings) signatures = lab_bisect_signatures(seen);
 
 	LAB_EACH (const char, signature, signatures)
 		if (is_target(target, signature))
@@ -107,7 +107,7 @@ static gboolean reached_target(const LabBisectTarget *target, const LabObservati
 static gint64 *heading(const LabBisectTarget *target, const LabObservation *seen,
 		       LabBisectTally *tally)
 {
-	g_autoptr(LabStrings) signatures = signature_list(seen);
+	g_autoptr(LabStrings) signatures = lab_bisect_signatures(seen);
 	gboolean novel = seen->suspect;
 
 	LAB_EACH (const char, signature, signatures) {
@@ -124,7 +124,7 @@ static gint64 *heading(const LabBisectTarget *target, const LabObservation *seen
 	return worked && reached_target(target, seen) ? &tally->clean : &tally->lost;
 }
 
-const char *signature_count(const LabBisectTarget *target, const GPtrArray *observations,
+const char *lab_bisect_count(const LabBisectTarget *target, const GPtrArray *observations,
 			    LabBisectTally *tally)
 {
 	const char *problem = NULL;

@@ -32,7 +32,10 @@ char *words_target(const LabBisectTarget *target)
 		g_string_append_printf(text, ", on the %s clock,",
 				       target->mode == LAB_MODE_WALL ? "wall" : "instruction");
 	}
-	g_string_append_printf(text, " in the case %s", target->label);
+	if (target->build)
+		g_string_prepend(text, "the build failure in ");
+	else
+		g_string_append_printf(text, " in the case %s", target->label);
 	return g_string_free(text, FALSE);
 }
 
@@ -41,6 +44,10 @@ char *words_step(const LabBisectTarget *target, const LabBisectStep *step)
 	GString *text = g_string_new(NULL);
 	gint64 trials = odds_total(step->trials), beside = odds_total(step->baseline_trials);
 
+	if (target->build && !step->problem)
+		g_string_append(text, step->trials->shown ? "it does not compile" : "it compiles");
+	if (target->build)
+		trials = 0;
 	if (step->metric)
 		append_metric(text, step->metric);
 	if (step->metric && step->purpose == LAB_BISECT_CONFIRM)

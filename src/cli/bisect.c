@@ -60,6 +60,8 @@ static gboolean check_request(const LabBisectRequest *request, GError **error)
 		problem = "name both ends, by --good REF and --bad REF";
 	else if (request->metric && request->signatures->len)
 		problem = "a bisection has one target; drop --metric or --signature";
+	else if (request->build && (request->fix || request->metric || request->signatures->len))
+		problem = "--build is a target of its own; drop --fix, --metric and --signature";
 	else if (lab_strings_contain(request->signatures, ""))
 		problem = "--signature is empty; give a part of a finding's title, or an outcome";
 	else if (request->overrides.trials < 0 || request->overrides.budget < 0)
@@ -101,6 +103,7 @@ int cli_bisect(Cli *cli, GError **error)
 		CLI_TEXT("bad", 0, &bad, "The newer end", "REF"),
 		CLI_TEXT("tree", 0, &tree, "The repository, if it is not the current one", "DIR"),
 		CLI_FLAG("fix", 0, &request.fix, "Look for a fix: the older end is the broken one"),
+		CLI_FLAG("build", 0, &request.build, "Look for the commit that broke the build"),
 		CLI_LIST("signature", 0, &signature,
 			 "Look for a finding or outcome with TEXT in it; repeatable", "TEXT"),
 		CLI_TEXT("metric", 0, &metric, "Look for the change in this metric", "NAME"),

@@ -20,13 +20,13 @@ static void asks_for_the_fewest_trials(void)
 {
 	LabBisectTally always = { .shown = 8 }, third = { .shown = 8, .clean = 16 };
 	LabBisectTally surer = { .shown = 80, .clean = 160 };
-	gint64 trials = odds_trials(&third, 0.001, 400);
+	gint64 trials = lab_bisect_trials(&third, 0.001, 400);
 
-	g_assert_cmpint(odds_trials(&always, 0.001, 400), ==, 5);
+	g_assert_cmpint(lab_bisect_trials(&always, 0.001, 400), ==, 5);
 	g_assert_cmpfloat(odds_missed(&third, trials), <=, 0.001);
 	g_assert_cmpfloat(odds_missed(&third, trials - 1), >, 0.001);
-	g_assert_cmpint(odds_trials(&surer, 0.001, 400), <, trials);
-	g_assert_cmpint(odds_trials(&(LabBisectTally){ .clean = 9 }, 0.001, 400), ==, 401);
+	g_assert_cmpint(lab_bisect_trials(&surer, 0.001, 400), <, trials);
+	g_assert_cmpint(lab_bisect_trials(&(LabBisectTally){ .clean = 9 }, 0.001, 400), ==, 401);
 }
 
 /* The rate is learnt from 8 reproductions, and may be luck; the risk must hold all the same. */
@@ -40,7 +40,7 @@ static void holds_the_risk_at_any_rate(void)
 		for (gint64 clean = 0; clean < 2000; clean++) {
 			LabBisectTally seen = { .shown = 8, .clean = clean };
 
-			risk += chance * pow(miss, (double)odds_trials(&seen, 0.002, G_MAXINT));
+			risk += chance * pow(miss, (double)lab_bisect_trials(&seen, 0.002, G_MAXINT));
 			chance *= miss * (double)(clean + 8) / (double)(clean + 1);
 		}
 		g_assert_cmpfloat(risk, <=, 0.002);

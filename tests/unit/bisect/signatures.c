@@ -105,7 +105,7 @@ static void counts_as_stated(const void *data)
 	lab_strings_add(target->background, row->background, NULL);
 	g_ptr_array_add(seen,
 			lab_observe(spec, make_trial(row), make_log(row), output, strlen(output)));
-	const char *problem = signature_count(target, seen, &tally);
+	const char *problem = lab_bisect_count(target, seen, &tally);
 
 	g_assert_cmpint(odds_total(&tally), ==, 1);
 	g_assert_cmpstr(tally.shown ? "shown" :
