@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Tonight's symptoms: each belongs to a known regression, or is confirmed and opens a new one. */
+#include "night.h"
+
+static gboolean look(void *data, const LabSymptom *symptom, const char *good, gint64 trials,
+		     Sight *sight, GError **error)
+{
+	Night *night = data;
+	const Unit *unit = runs_unit(night, symptom);
+	g_autofree char *older = good ? g_strdup_printf("%.12s, its last good kernel", good) :
+					g_strdup("the mainline base");
+
+	if (!unit) {
+		sight->absent = TRUE;
+		sight->words = g_strdup_printf("%s/%s did not run on %s", symptom->scenario,
+					       symptom->label, symptom->arch);
+		return TRUE;
+	}
+	const Run *run = good ? runs_case(night, symptom, good, trials, error) : unit->run;
+
+	return run && symptoms_read(run, symptom, older, sight, error);
+}
+
+static gboolean holds_exactly(const GPtrArray *symptoms, const LabSymptom *wanted)
+{
+	LAB_EACH (const LabSymptom, symptom, symptoms)
+		if (track_same(symptom, wanted) &&
+		    g_str_equal(symptom->scenario, wanted->scenario) &&
+		    g_str_equal(symptom->label, wanted->label) &&
+		    g_strcmp0(symptom->signature, wanted->signature) == 0)
+			return TRUE;
+	return FALSE;
+}
+
+/* A fault that has moved to another case must be looked for there, or it would pass for fixed. */
+static void adopt_stray(LabRegression *regression, const GPtrArray *tonight)
+{
+	LAB_EACH (const LabSymptom, known, regression->symptoms)
+		if (holds_exactly(tonight, known))
+			return;
+	LAB_EACH (const LabSymptom, symptom, tonight) {
+		if (track_explains(regression, symptom)) {
+			g_ptr_array_add(regression->symptoms, lab_symptom_copy(symptom));
+			return;
+		}
+	}
+}
+
+static gboolean is_explained(const Night *night, const LabSymptom *symptom)
+{
+	LAB_EACH (const LabRegression, regression, night->regressions)
+		if (track_explains(regression, symptom))
+			return TRUE;
+	return FALSE;
+}
+
+static LabRegression *find_relative(const Night *night, const LabSymptom *symptom)
+{
+	LAB_EACH (LabRegression, regression, night->regressions)
+		LAB_EACH (const LabSymptom, other, regression->symptoms)
+			if (!regression->id && track_related(other, symptom))
+				return regression;
+	return NULL;
+}
+
+static LabRegression *open_regression(Night *night, const Sight *first, const Sight *second)
+{
+	LabRegression *regression = lab_regression_new();
+
+	regression->state = LAB_REGRESSION_NEW;
+	regression->watched = TRUE;
+	regression->reason = g_strdup(first->words);
+	regression->first_tag = g_strdup(night->record->tag);
+	regression->tag = g_strdup(night->record->tag);
+	regression->good = g_strdup(night->record->base);
+	regression->first_run = g_strdup(first->run);
+	regression->confirm_run = g_strdup(second->run);
+	regression->last_run = g_strdup(second->run);
+	g_ptr_array_add(night->regressions, regression);
+	g_ptr_array_add(night->changes, regression);
+	return regression;
+}
+
+static gboolean confirm(Night *night, LabSymptom *symptom, GError **error)
+{
+	g_auto(Sight) first = { 0 };
+	g_auto(Sight) second = { 0 };
+	const Run *rerun = runs_case(night, symptom, night->record->base, 0, error);
+
+	if (!rerun || !look(night, symptom, NULL, 0, &first, error) ||
+	    !symptoms_read(rerun, symptom, "the mainline base", &second, error))
+		return FALSE;
+	if (!second.worse || second.tag.shown <= second.older.shown) {
+		g_autofree char *title = words_title(symptom);
+
+		lab_strings_addf(night->record->notes, "A rerun did not confirm %s in %s/%s on %s: %s.",
+				 title, symptom->scenario, symptom->label, symptom->arch,
+				 second.words);
+		night->tally.inconclusive = TRUE;
+		return TRUE;
+	}
+	LabRegression *regression =
+		find_relative(night, symptom) ?: open_regression(night, &first, &second);
+
+	symptom->shown = first.tag.shown + second.tag.shown;
+	symptom->missed = first.tag.clean + second.tag.clean;
+	g_ptr_array_add(regression->symptoms, lab_symptom_copy(symptom));
+	words_describe(regression);
+	return TRUE;
+}
+
+gboolean follow_regressions(Night *night, GError **error)
+{
+	g_autoptr(GPtrArray) symptoms = lab_symptom_list();
+	const Lookout lookout = { look, night };
+
+	LAB_EACH (const Unit, unit, night->units)
+		if (!symptoms_find(unit, symptoms, error))
+			return FALSE;
+	LAB_EACH (LabRegression, regression, night->regressions) {
+		gboolean news;
+
+		adopt_stray(regression, symptoms);
+		if (!track_update(regression, night->record, &lookout, &news, error))
+			return FALSE;
+		if (news)
+			g_ptr_array_add(night->changes, regression);
+	}
+	LAB_EACH (LabSymptom, symptom, symptoms)
+		if (!is_explained(night, symptom) && !confirm(night, symptom, error))
+			return FALSE;
+	return TRUE;
+}

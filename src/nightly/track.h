@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The states of a regression. They know kernels only through a Lookout. */
+#pragma once
+
+#include "lab/bisect.h"
+#include "lab/history.h"
+
+/*
+ * What a comparison shows of one symptom. A build counts as one trial. So does a metric: the tag
+ * shows it if it is worse than the older kernel, and the older kernel if it is worse than the tag.
+ */
+typedef struct {
+	LabBisectTally older;
+	LabBisectTally tag;
+	gboolean worse;	 /* the case's verdict is `regression` */
+	gboolean absent; /* tonight's suite lacks the case */
+	char *words;	 /* what was seen, or why nothing was */
+	const char *run; /* or NULL */
+} Sight;
+
+void sight_clear(Sight *sight);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sight, sight_clear)
+
+typedef struct {
+	/* The tag against `good`, with at least so many trials; for NULL, tonight's own run. */
+	gboolean (*look)(void *data, const LabSymptom *symptom, const char *good, gint64 trials,
+			 Sight *sight, GError **error);
+	void *data;
+} Lookout;
+
+/* Whether they are the same fault on the same architecture. */
+gboolean track_same(const LabSymptom *a, const LabSymptom *b);
+/* Whether two that are new on one night are taken for one regression. */
+gboolean track_related(const LabSymptom *a, const LabSymptom *b);
+/* Whether a symptom of tonight is no news, as it is this regression's. */
+gboolean track_explains(const LabRegression *regression, const LabSymptom *symptom);
+
+/* Moves a watched regression on by one night. Sets *news if its state is worth a message. */
+gboolean track_update(LabRegression *regression, const LabNight *night, const Lookout *lookout,
+		      gboolean *news, GError **error);
