@@ -82,3 +82,8 @@ gboolean lab_vm_host_held(LabVm *vm, GError **error);
 gboolean lab_vm_keep_disk(LabVm *vm, GError **error);
 void lab_vm_stop(LabVm *vm);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabVm, lab_vm_stop)
+
+/* What labvirt knows of the domains that it is given: the namespace of their tag, and libvirt's
+ * name for the chardev of their console. */
+#define LAB_VM_DOMAIN_TAG "urn:labctl:guest:1"
+#define LAB_VM_DOMAIN_CONSOLE "charserial0"

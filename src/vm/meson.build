@@ -1,2 +1,5 @@
-sources = files('libvirt.c', 'platform.c', 'qemu.c', 'qemu-command.c', 'qemu-probe.c', 'qmp.c', 'vm.c')
+sources = files(
+  'libvirt.c', 'libvirt-files.c', 'libvirt-link.c', 'libvirt-probe.c', 'libvirt-xml.c',
+  'platform.c', 'qemu.c', 'qemu-command.c', 'qemu-probe.c', 'qmp.c', 'vm.c',
+)
 uses = ['model', 'wire']
