@@ -21,11 +21,21 @@ typedef struct LabCheck LabCheck;
 
 /* Reads the series, tries it on its base and picks what to run. Only reads the repository. */
 LabCheck *lab_check_new(const LabEnv *env, const LabCheckRequest *request, GError **error);
+/*
+ * The same check on another host, from what lab_check_request() gave, once the sides of `groups`
+ * point to that host's copies of the repository and the patches.
+ */
+LabCheck *lab_check_adopt(const LabEnv *env, const LabSeries *series, const GPtrArray *groups,
+			  GError **error);
 void lab_check_free(LabCheck *check);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabCheck, lab_check_free)
 
 /* The series and the plan, as docs/check.md describes them. */
 json_object *lab_check_describe(const LabCheck *check);
+
+/* `request` with the groups and the series, which are lent. It has no group if nothing is to run.
+ */
+LabRunRequest lab_check_request(const LabCheck *check, LabRunRequest request);
 
 /*
  * As lab_run(), with the groups and the series of `request` filled in. If no kernel can show the

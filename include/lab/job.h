@@ -12,7 +12,8 @@
  */
 #pragma once
 
-#include "lab/model.h"
+#include "lab/nightly.h"
+#include "lab/run.h"
 
 #define LAB_JOB_FORMAT 1
 #define LAB_JOB_PRIORITY_MAX 100
@@ -26,6 +27,35 @@ typedef enum {
 	LAB_JOB_NIGHTLY,
 } LabJobKind;
 extern const char *const lab_job_kind_names[];
+
+/* ---- On the client ---- */
+
+typedef struct {
+	json_object *request;
+	GHashTable *blobs; /* from each SHA-256 to the file that has it */
+	char *scratch;	   /* holds some of those until the parcel is freed; may be NULL */
+} LabParcel;
+
+void lab_parcel_free(LabParcel *parcel);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabParcel, lab_parcel_free)
+
+/*
+ * Packs a run, or with a series a check, with all that it needs of this host. What cannot be sent
+ * is LAB_ERROR_INPUT. `server` names the destination: a kernel tree that went there before goes as
+ * its differences. The job takes along env's cold, accel, backend and debian_suite.
+ */
+LabParcel *lab_job_pack(const LabEnv *env, const LabRunRequest *request, const char *server,
+			GError **error);
+/* What `request` leaves out comes from the server's settings. */
+LabParcel *lab_job_pack_nightly(const LabEnv *env, const LabNightlyRequest *request,
+				GError **error);
+/* A request as it is sent. The text lives as long as `request`. */
+const char *lab_job_text(json_object *request);
+
+/* Whether a path from the other end is relative, and stays in its folder. It may be NULL. */
+gboolean lab_job_path_is_inner(const char *path);
+/* Whether the host of a URL is this one, by a name or an address that cannot mean another. */
+gboolean lab_job_host_is_loopback(const char *host);
 
 /* ---- On the server ---- */
 

@@ -59,6 +59,21 @@ static LabStrings *guess_options(const LabCheck *check, const LabGroup *group, G
 				 check->series->about->must_compile, error);
 }
 
+static gboolean guess_all_options(LabCheck *check, GError **error)
+{
+	for (guint i = 0; i < check->groups->len; i++) {
+		guint first = first_alike(check, i);
+		LabStrings *options = first < i ?
+					      g_ptr_array_ref(check->options->pdata[first]) :
+					      guess_options(check, check->groups->pdata[i], error);
+
+		if (!options)
+			return FALSE;
+		g_ptr_array_add(check->options, options);
+	}
+	return TRUE;
+}
+
 static gboolean plan(LabCheck *check, const LabCheckRequest *request, GError **error)
 {
 	LabSeries *about = check->series->about;
@@ -80,28 +95,55 @@ static gboolean plan(LabCheck *check, const LabCheckRequest *request, GError **e
 		check->untestable =
 			"no scenario of the suite covers a file that the series touches";
 	}
-	for (guint i = 0; i < check->groups->len; i++) {
-		guint first = first_alike(check, i);
-		LabStrings *options = first < i ?
-					      g_ptr_array_ref(check->options->pdata[first]) :
-					      guess_options(check, check->groups->pdata[i], error);
+	return guess_all_options(check, error);
+}
 
-		if (!options)
-			return FALSE;
-		g_ptr_array_add(check->options, options);
-	}
-	return TRUE;
+static LabCheck *check_open(const LabEnv *env, const char *tree, GError **error)
+{
+	g_autoptr(LabCheck) check = g_new0(LabCheck, 1);
+
+	check->options = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	check->repo = check_repo_open(env, tree, error);
+	return check->repo ? g_steal_pointer(&check) : NULL;
 }
 
 LabCheck *lab_check_new(const LabEnv *env, const LabCheckRequest *request, GError **error)
 {
 	LAB_STEP(env, "Reading the series");
-	g_autoptr(LabCheck) check = g_new0(LabCheck, 1);
+	g_autoptr(LabCheck) check = check_open(env, request->tree, error);
 
-	check->options = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	check->repo = check_repo_open(env, request->tree, error);
-	check->series = check->repo ? check_series_read(check->repo, request, error) : NULL;
-	return check->series && plan(check, request, error) ? g_steal_pointer(&check) : NULL;
+	if (check)
+		check->series = check_series_read(check->repo, request, error);
+	return check && check->series && plan(check, request, error) ? g_steal_pointer(&check) :
+								       NULL;
+}
+
+LabCheck *lab_check_adopt(const LabEnv *env, const LabSeries *series, const GPtrArray *groups,
+			  GError **error)
+{
+	/* In every group the last side has the whole series. */
+	const GPtrArray *sides = ((const LabGroup *)groups->pdata[0])->scenario->sides;
+	const LabSide *whole = sides->pdata[sides->len - 1];
+
+	if (whole->source->kind != LAB_SOURCE_TREE || !whole->source->ref) {
+		lab_fail(error, LAB_ERROR_INPUT, "the series stands on no commit");
+		return NULL;
+	}
+	g_autoptr(LabCheck) check = check_open(env, whole->source->location, error);
+
+	if (!check || !(check->series = check_series_of_side(check->repo, series, whole, error)))
+		return NULL;
+	check->groups = lab_group_list();
+	LAB_EACH (const LabGroup, group, groups)
+		g_ptr_array_add(check->groups, lab_group_copy(group));
+	return guess_all_options(check, error) ? g_steal_pointer(&check) : NULL;
+}
+
+LabRunRequest lab_check_request(const LabCheck *check, LabRunRequest request)
+{
+	request.groups = check->groups;
+	request.series = check->series->about;
+	return request;
 }
 
 json_object *lab_check_describe(const LabCheck *check)
@@ -224,7 +266,6 @@ json_object *lab_check_run(LabCheck *check, LabRunRequest request, char **dir, G
 		return NULL;
 	if (check->untestable)
 		return report_nothing(check);
-	request.groups = check->groups;
-	request.series = check->series->about;
+	request = lab_check_request(check, request);
 	return lab_run(check->repo->env, &request, dir, error);
 }

@@ -221,6 +221,28 @@ CheckSeries *check_series_read(const CheckRepo *repo, const LabCheckRequest *req
 	return g_steal_pointer(&series);
 }
 
+CheckSeries *check_series_of_side(const CheckRepo *repo, const LabSeries *about,
+				  const LabSide *side, GError **error)
+{
+	g_autoptr(CheckSeries) series = check_series_new();
+
+	series->about = lab_series_new();
+	LAB_EACH (const char, file, side->patches) {
+		g_autofree char *diff = lab_file_read(file, LAB_GIB, NULL, error);
+
+		if (!diff)
+			return NULL;
+		check_series_add(series, file, NULL, diff);
+	}
+	if (!check_series_apply(repo, series, side->source->ref, error))
+		return NULL;
+	g_ptr_array_set_size(series->steps, 0);
+	lab_series_free(series->about);
+	series->about = lab_series_copy(about);
+	series->untrusted = side->untrusted;
+	return g_steal_pointer(&series);
+}
+
 LabSide *check_series_side(const CheckRepo *repo, const CheckSeries *series, guint count,
 			   const char *name)
 {

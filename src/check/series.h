@@ -71,6 +71,9 @@ gboolean check_series_apply(const CheckRepo *repo, const CheckSeries *series, co
 /* The whole series that the request names, applied, and with its diffs in files. */
 CheckSeries *check_series_read(const CheckRepo *repo, const LabCheckRequest *request,
 			       GError **error);
+/* A series without its steps, whose result is `side`. Leaves that tree in the scratch index. */
+CheckSeries *check_series_of_side(const CheckRepo *repo, const LabSeries *about,
+				  const LabSide *side, GError **error);
 /* The side that has the first `count` steps. */
 LabSide *check_series_side(const CheckRepo *repo, const CheckSeries *series, guint count,
 			   const char *name);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* labctl check: a patch series against its base, with scenarios picked for it. */
-#include "cli.h"
+#include "compare.h"
 
 #include "lab/check.h"
 
@@ -9,6 +9,7 @@
 
 typedef struct {
 	Cli *cli;
+	const CliComparison *comparison;
 	LabCheckRequest check;
 	LabRunRequest run;
 	const char *format;
@@ -72,42 +73,53 @@ static void print_for_b4(int status, const char *summary, const char *details)
 	cli_print_json(results);
 }
 
-/* `dir` is NULL if nothing was run. */
-static int show(const Invocation *call, const char *dir, json_object *report, GError **error)
+static int show(const Invocation *call, const CliOutcome *outcome, GError **error)
 {
+	if (!call->b4)
+		return cli_show(call->cli, outcome, call->format, error);
+	json_object *report = outcome->report;
 	int status = (int)lab_verdict_exit(lab_report_verdict(report));
-	const char *format = call->b4 ? "mail" : call->format;
+	gboolean ran = outcome->dir || outcome->run;
+	g_autofree char *mail = ran ? cli_render(call->cli, outcome, "mail", error) : NULL;
 	g_autofree char *summary =
 		g_strdup_printf("%s: %s", TEXT(report, "verdict"), TEXT(report, "reason"));
-	g_autofree char *document = NULL;
 
-	if (dir && (!format || g_str_equal(format, "text")))
-		return cli_show_run(call->cli, dir, report, error);
-	if (dir) {
-		const LabReportStyle style = { .origin = call->cli->env->kcidb_origin };
-		g_autoptr(LabEvidence) evidence = lab_evidence_open(dir, error);
-
-		document = evidence ? lab_report_render(evidence, report, format, &style, error) :
-				      NULL;
-		if (!document)
-			return CLI_FAILED;
-		lab_note(call->cli->env, "The run is in %s", dir);
-	}
-	if (call->b4)
-		print_for_b4(status, summary, document);
-	else if (document)
-		fputs(document, stdout);
-	else if (call->cli->json || !g_strcmp0(format, "json"))
-		cli_print_json(report);
-	else
-		fprintf(format && !g_str_equal(format, "text") ? stderr : stdout, "%s\n", summary);
+	if (ran && !mail)
+		return CLI_FAILED;
+	if (ran)
+		lab_note(call->cli->env, "The run is in %s", TEXT(report, "dir"));
+	print_for_b4(status, summary, mail);
 	return status;
+}
+
+static int execute(const Invocation *call, LabCheck *check, GError **error)
+{
+	const CliComparison *comparison = call->comparison;
+	const LabRunRequest request = lab_check_request(check, call->run);
+	/* With nothing to run, the answer is known here. */
+	gboolean remote = comparison->client && request.groups->len;
+	g_auto(CliOutcome) outcome = { 0 };
+
+	if (remote && comparison->submit) {
+		g_autoptr(json_object) job = cli_comparison_queue(comparison, &request, error);
+
+		return cli_show_queued(call->cli, job);
+	}
+	if (!remote)
+		outcome.report = lab_check_run(check, request, &outcome.dir, error);
+	else if (!cli_comparison_await(comparison, &request, &outcome, error))
+		return CLI_FAILED;
+	if (!outcome.report)
+		return CLI_FAILED;
+	/* Standard output is for a job's number alone. */
+	if (comparison->submit && !call->cli->json)
+		return cli_show(call->cli, &outcome, "mail", error);
+	return show(call, &outcome, error);
 }
 
 static int check_one(const Invocation *call, const LabCheckRequest *request, GError **error)
 {
 	g_autoptr(LabCheck) check = lab_check_new(call->cli->env, request, error);
-	g_autofree char *dir = NULL;
 
 	if (!check)
 		return CLI_FAILED;
@@ -125,9 +137,7 @@ static int check_one(const Invocation *call, const LabCheckRequest *request, GEr
 
 	for (char **line = lines; *line; line++)
 		lab_note(call->cli->env, "%s", *line);
-	g_autoptr(json_object) report = lab_check_run(check, call->run, &dir, error);
-
-	return report ? show(call, dir, report, error) : CLI_FAILED;
+	return execute(call, check, error);
 }
 
 /* The hook's command line would not repeat the run, so it gets the range in place of the flag. */
@@ -179,16 +189,12 @@ static int check_for_b4(Invocation *call, GError **error)
 	return status;
 }
 
-static gboolean validate(const Invocation *call, GError **error)
+static gboolean validate(const Invocation *call, gboolean no_sandbox, GError **error)
 {
-	const LabOverrides *overrides = &call->check.overrides;
-	g_autofree char *formats = g_strjoinv(", ", (char **)lab_report_formats);
 	gboolean json = call->cli->json;
 
-	if (call->format && !g_strv_contains(lab_report_formats, call->format))
-		return lab_fail(error, LAB_ERROR_INPUT,
-				"there is no report format \"%s\"; use one of %s", call->format,
-				formats);
+	if (!cli_check_format(call->format, error))
+		return FALSE;
 	if (json + call->b4 + !!call->format > 1)
 		return lab_fail(error, LAB_ERROR_INPUT,
 				"--json, --format and --b4 each choose the output; keep one");
@@ -198,34 +204,30 @@ static gboolean validate(const Invocation *call, GError **error)
 	if (call->pre_push && (json || call->b4 || call->run.out))
 		return lab_fail(error, LAB_ERROR_INPUT,
 				"a push may take several runs; leave out --json, --b4 and --out");
-	if (overrides->trials < 0 || overrides->budget < 0 || call->run.seed < 0)
-		return lab_fail(error, LAB_ERROR_INPUT,
-				"--trials, --budget and --seed cannot be negative");
+	if (call->comparison->submit && (call->b4 || call->format))
+		return lab_fail(
+			error, LAB_ERROR_INPUT,
+			"submit does not wait for a report; leave out --format and --b4, or "
+			"use `labctl check --server`");
+	if (call->comparison->client && no_sandbox)
+		return lab_fail(
+			error, LAB_ERROR_INPUT,
+			"a server confines its builds as it sees fit; leave out --no-sandbox");
 	return TRUE;
 }
 
-static LabStrings *split_commas(char **values)
+int cli_check_or_submit(Cli *cli, gboolean submit, GError **error)
 {
-	g_autofree char *joined = values ? g_strjoinv(",", values) : NULL;
-	g_auto(GStrv) parts = joined ? g_strsplit(joined, ",", -1) : NULL;
-
-	return cli_strings(parts);
-}
-
-int cli_check(Cli *cli, GError **error)
-{
-	g_auto(GStrv) arch = NULL, scenario = NULL;
-	g_autofree char *tree = NULL, *base = NULL, *suite = NULL, *profile = NULL,
-			*compiler = NULL, *format = NULL, *out = NULL, *backend = NULL;
-	gboolean no_sandbox = FALSE, cold = FALSE;
-	Invocation call = { .cli = cli };
-	LabOverrides *overrides = &call.check.overrides;
+	g_auto(GStrv) scenario = NULL;
+	g_autofree char *tree = NULL, *base = NULL, *suite = NULL, *format = NULL;
+	gboolean no_sandbox = FALSE;
+	g_auto(CliComparison) comparison = { .cli = cli, .submit = submit };
+	Invocation call = { .cli = cli, .comparison = &comparison };
 	const GOptionEntry options[] = {
 		CLI_TEXT("tree", 0, &tree, "The kernel's git tree, if not this folder's", "DIR"),
 		CLI_TEXT("base", 0, &base, "Take REF as the base of the series", "REF"),
 		CLI_TEXT("suite", 0, &suite, "Pick scenarios from this suite", "NAME"),
 		CLI_LIST("scenario", 's', &scenario, "Run this scenario; repeatable", "SCENARIO"),
-		CLI_LIST("arch", 'a', &arch, "Run on this architecture; repeatable", "ARCH"),
 		CLI_FLAG("each", 0, &call.check.each, "Also build and boot after every patch"),
 		CLI_FLAG("dry-run", 'n', &call.dry_run, "Print the series and the plan, and stop"),
 		CLI_TEXT("format", 'f', &format, "text, mail, html, json, junit or kcidb",
@@ -234,38 +236,30 @@ int cli_check(Cli *cli, GError **error)
 			 "Check what git's pre-push hook is told of"),
 		CLI_FLAG("b4", 0, &call.b4, "Act as b4's series check"),
 		CLI_FLAG("no-sandbox", 0, &no_sandbox, "Build unconfined, even untrusted patches"),
-		CLI_TEXT("profile", 0, &profile, "Build with this profile", "NAME"),
-		CLI_TEXT("compiler", 0, &compiler, "Build with gcc or clang", "NAME"),
-		CLI_NUMBER("trials", &overrides->trials, "The least trials for each side"),
-		CLI_NUMBER("budget", &overrides->budget, "The most trials for each side"),
-		CLI_NUMBER("seed", &call.run.seed, "Derive the trials' seeds from N"),
-		CLI_TEXT("out", 'o', &out, "Make DIR the run folder", "DIR"),
-		CLI_TEXT("backend", 0, &backend, "What runs the guests: qemu or libvirt", "NAME"),
-		CLI_FLAG("cold", 0, &cold, "Boot every guest; start none from a saved state"),
 		G_OPTION_ENTRY_NULL,
 	};
 
-	if (!cli_parse(cli, options, 0, -1, error) ||
-	    (backend && !lab_config_set(cli->env, "host.backend", backend, error)))
+	if (!cli_comparison_parse(&comparison, options, 0, error))
 		return CLI_FAILED;
-	g_autoptr(LabStrings) arches = split_commas(arch), scenarios = cli_strings(scenario);
+	g_autoptr(LabStrings) scenarios = cli_strings(scenario);
 
-	cli->env->cold |= cold;
 	cli->env->sandbox &= !no_sandbox;
-	overrides->arches = arches;
-	overrides->profile = profile;
-	overrides->compiler = compiler;
+	call.check.overrides = comparison.overrides;
 	call.check.tree = tree;
 	call.check.inputs = cli->args;
 	call.check.base = base;
 	call.check.suite = suite;
 	call.check.scenarios = scenarios;
-	call.run.out = out;
-	call.run.command = cli->command;
+	call.run = comparison.request;
 	call.format = format;
-	if (!validate(&call, error))
+	if (!validate(&call, no_sandbox, error))
 		return CLI_FAILED;
 	if (call.pre_push)
 		return check_push(&call, error);
 	return call.b4 ? check_for_b4(&call, error) : check_one(&call, &call.check, error);
+}
+
+int cli_check(Cli *cli, GError **error)
+{
+	return cli_check_or_submit(cli, FALSE, error);
 }

@@ -1,2 +1,5 @@
-sources = files('execute.c', 'request.c')
-uses = ['nightly', 'check', 'run']
+sources = files(
+  'bundle.c', 'execute.c', 'git.c', 'nightly.c', 'pack.c', 'packs.c', 'paths.c', 'programs.c',
+  'repository.c', 'request.c', 'sources.c', 'trees.c', 'unpack.c', 'unwritten.c',
+)
+uses = ['nightly', 'check', 'run', 'kernel', 'config', 'fetch']

@@ -11,6 +11,12 @@ LAB_RECORD_DEFINE(LabJobResult, lab_job_result, LAB_FIELD(LabJobResult, exit),
 		  LAB_FIELD(LabJobResult, error), LAB_FIELD(LabJobResult, run),
 		  LAB_FIELD(LabJobResult, document));
 
+LAB_RECORD_DEFINE(JobRun, job_run, LAB_FIELD(JobRun, command), LAB_FIELD(JobRun, cwd),
+		  LAB_FIELD(JobRun, tester), LAB_FIELD(JobRun, seed), LAB_FIELD(JobRun, aa),
+		  LAB_FIELD_OF(JobRun, series, &lab_series_type), LAB_FIELD(JobRun, cold),
+		  LAB_FIELD(JobRun, accel), LAB_FIELD(JobRun, backend),
+		  LAB_FIELD(JobRun, debian_suite));
+
 json_object *job_request_new(LabJobKind kind, const char *title, const char *key)
 {
 	json_object *request = json_object_new_object();
@@ -32,6 +38,22 @@ json_object *job_request_new(LabJobKind kind, const char *title, const char *key
 json_object *lab_job_nightly_request(const char *key)
 {
 	return job_request_new(LAB_JOB_NIGHTLY, "nightly", key);
+}
+
+const char *lab_job_text(json_object *request)
+{
+	return json_object_to_json_string_ext(request, JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+LabStrings *job_sorted_keys(GHashTable *table)
+{
+	g_autofree char **keys = (char **)g_hash_table_get_keys_as_array(table, NULL);
+	LabStrings *list = lab_strings_new();
+
+	for (char **key = keys; *key; key++)
+		lab_strings_add(list, *key, NULL);
+	lab_strings_sort(list);
+	return list;
 }
 
 gboolean job_is_hex(const char *text, gsize digits)
