@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+XDG_CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
 
 
 class Lab:
@@ -15,6 +16,7 @@ class Lab:
 
     root = ROOT
     program = Path(os.environ.get("TEST_LABCTL", ROOT / "build" / "labctl"))
+    cache = Path(os.environ.get("LABCTL_CACHE_DIR", XDG_CACHE / "labctl"))
 
     def __init__(self, folder):
         self.folder = folder

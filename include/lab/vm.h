@@ -50,11 +50,15 @@ typedef struct {
 	gint64 seed;
 	const char *log;      /* for the emulator's own messages */
 	const char *debugger; /* a Unix socket for gdb, for which the guest then waits; or NULL */
+	const char *state;    /* from lab_vm_save(), to start from in place of power-on; or NULL */
 } LabVmSpec;
 
 /* Both are pure. */
 char *lab_vm_kernel_cmdline(const LabVmSpec *spec);
 LabStrings *lab_vm_qemu_command(const LabVmSpec *spec);
+
+/* Names all that shapes this guest up to its agent's first words; NULL if it is not to be saved. */
+char *lab_vm_state_key(const LabVmSpec *spec);
 
 typedef struct LabVmBackend LabVmBackend;
 
@@ -71,6 +75,12 @@ LabVm *lab_vm_start(const LabEnv *env, const LabVmSpec *spec, GError **error);
 gboolean lab_vm_responds(LabVm *vm, GError **error);
 /* After the console's end: TRUE if the guest reset or powered off, FALSE if the emulator failed. */
 gboolean lab_vm_ended_itself(LabVm *vm, GError **error);
+/*
+ * For a guest that has a state key. Stops it and writes its state; LAB_ERROR_INPUT if the emulator
+ * cannot save such a machine. Whatever came of that, lab_vm_go_on() lets it run again.
+ */
+gboolean lab_vm_save(LabVm *vm, const char *path, GError **error);
+gboolean lab_vm_go_on(LabVm *vm, GError **error);
 /* Each returns whether it could be tried. */
 gboolean lab_vm_sysrq(LabVm *vm, char key);
 gboolean lab_vm_nmi(LabVm *vm);

@@ -22,7 +22,8 @@ typedef enum {
 	/*
 	 * To the agent, once. Fields: marker, seed, setup, run, env*, device* ("vvvv:dddd DRIVER"),
 	 * proof* ("INDEX tracepoint|kprobe TARGET [FILTER]"), counter*, collect*, warmup, repeat,
-	 * measure, instructions, sample_period (ns), stdin, terminal, rows, columns.
+	 * measure, instructions, sample_period (ns), stdin, terminal, rows, columns, entropy,
+	 * time (ns since 1970).
 	 */
 	LAB_FRAME_JOB = 1,
 	LAB_FRAME_STDIN,  /* bytes; none for the end of input */

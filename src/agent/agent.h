@@ -47,6 +47,7 @@ _Noreturn void give_up(Agent *agent, const char *pattern, ...) PRINTF(2, 3);
 
 /* system.c */
 void system_prepare(void);
+void system_renew(Agent *agent); /* the clock and the random numbers, as the job says */
 void system_environment(void);
 void system_mark(Agent *agent, const char *phase);
 

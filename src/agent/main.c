@@ -161,6 +161,7 @@ static _Noreturn void serve(void)
 	send_fields(&agent, LAB_FRAME_HELLO, &facts);
 	if (receive(&agent, &agent.job) != LAB_FRAME_JOB)
 		give_up(&agent, "the host sent no job");
+	system_renew(&agent);
 	set_up(&agent);
 	int64_t warmups = job_number(&agent, "warmup"),
 		runs = warmups + job_number(&agent, "repeat");

@@ -5,13 +5,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <linux/random.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
+
+#define ENTROPY_BITS 256
 
 /* A kernel may lack any but the first three. */
 static const struct {
@@ -65,6 +70,28 @@ void system_prepare(void)
 		if (symlink(links[i].target, links[i].path) < 0)
 			dprintf(STDERR_FILENO, "labctl agent: cannot make %s: %m\n", links[i].path);
 	load_modules();
+}
+
+void system_renew(Agent *agent)
+{
+	const char *entropy = lab_fields_find(&agent->job, "entropy", NULL);
+	int64_t time = lab_fields_number(&agent->job, "time", 0);
+
+	if (time && clock_settime(CLOCK_REALTIME, &(struct timespec){ time / NS_PER_SECOND,
+								      time % NS_PER_SECOND }) < 0)
+		remark(agent, "cannot set the clock: %m");
+	if (!entropy)
+		return;
+	struct rand_pool_info *pool = allocate(NULL, sizeof(*pool) + strlen(entropy));
+	int fd = open("/dev/urandom", O_WRONLY | O_CLOEXEC);
+
+	pool->entropy_count = ENTROPY_BITS;
+	pool->buf_size = (int)strlen(entropy);
+	memcpy(pool->buf, entropy, strlen(entropy));
+	if (ioctl(fd, RNDADDENTROPY, pool) < 0 || ioctl(fd, RNDRESEEDCRNG) < 0)
+		give_up(agent, "cannot renew the random numbers: %m");
+	close(fd);
+	free(pool);
 }
 
 void system_environment(void)

@@ -59,6 +59,14 @@ static void add_proofs(LabFields *fields, const LabCase *spec)
 	}
 }
 
+/* A restored guest has the random numbers of the one that was saved. */
+static void add_entropy(LabFields *fields)
+{
+	g_autofree char *first = g_uuid_string_random(), *second = g_uuid_string_random();
+
+	lab_fields_add(fields, "entropy=%s%s", first, second);
+}
+
 void lab_guest_put_job(GByteArray *out, const LabJob *job, const LabTrial *trial)
 {
 	const LabCase *spec = job->spec;
@@ -71,6 +79,10 @@ void lab_guest_put_job(GByteArray *out, const LabJob *job, const LabTrial *trial
 	lab_fields_add(&fields, "terminal=%d", job->terminal);
 	lab_fields_add(&fields, "rows=%d", job->rows);
 	lab_fields_add(&fields, "columns=%d", job->columns);
+	if (trial->restored)
+		add_entropy(&fields);
+	if (trial->mode == LAB_MODE_PLAIN)
+		lab_fields_add(&fields, "time=%" G_GINT64_FORMAT, g_get_real_time() * 1000);
 	add_measure(&fields, job, trial);
 	add_proofs(&fields, spec);
 	LAB_EACH (const LabPair, param, spec->params)

@@ -38,9 +38,9 @@ void lab_attach_prepare(LabWatch *watch)
 void lab_attach_begin(LabWatch *watch)
 {
 	watch->input_open = watch->job.input;
-	if (!watch->job.terminal || tcgetattr(STDIN_FILENO, &watch->saved) < 0)
+	if (!watch->job.terminal || tcgetattr(STDIN_FILENO, &watch->cooked) < 0)
 		return;
-	struct termios raw = watch->saved;
+	struct termios raw = watch->cooked;
 
 	cfmakeraw(&raw);
 	watch->raw = tcsetattr(STDIN_FILENO, TCSADRAIN, &raw) == 0;
@@ -91,6 +91,6 @@ void lab_attach_echo(LabWatch *watch, int fd, const char *data, gsize length)
 void lab_attach_end(LabWatch *watch)
 {
 	if (watch->raw)
-		tcsetattr(STDIN_FILENO, TCSADRAIN, &watch->saved);
+		tcsetattr(STDIN_FILENO, TCSADRAIN, &watch->cooked);
 	watch->raw = FALSE;
 }

@@ -40,25 +40,30 @@ static const LabFinding *fatal_finding(const LabWatch *watch)
 	return NULL;
 }
 
-void lab_console_read(LabWatch *watch)
+void lab_console_take(LabWatch *watch, const char *data, gsize length)
 {
-	char buffer[65536];
-	ssize_t length = read(watch->vm->console, buffer, sizeof(buffer));
 	LabOutcome kind;
 
-	if (length <= 0) {
-		watch->console_open = length < 0 && (errno == EAGAIN || errno == EINTR);
-		return;
-	}
 	watch->console_at = lab_now();
-	lab_klog_feed(watch->klog, buffer,
-		      lab_logs_write(&watch->logs, LAB_LOG_CONSOLE, buffer, (gsize)length));
+	lab_klog_feed(watch->klog, data,
+		      lab_logs_write(&watch->logs, LAB_LOG_CONSOLE, data, length));
 	if (watch->setup->attachment.console)
-		lab_attach_echo(watch, STDERR_FILENO, buffer, (gsize)length);
+		lab_attach_echo(watch, STDERR_FILENO, data, length);
 	if (watch->fault_at == 0 && !watch->vm_spec.survive &&
 	    ((lab_klog_pending(watch->klog, &kind) && is_fatal(kind, watch->trial->phase)) ||
 	     fatal_finding(watch)))
 		watch->fault_at = watch->console_at;
+}
+
+void lab_console_read(LabWatch *watch)
+{
+	char buffer[65536];
+	ssize_t length = read(watch->vm->console, buffer, sizeof(buffer));
+
+	if (length > 0)
+		lab_console_take(watch, buffer, (gsize)length);
+	else
+		watch->console_open = length < 0 && (errno == EAGAIN || errno == EINTR);
 }
 
 char *lab_console_agent_failure(const LabWatch *watch)
@@ -103,6 +108,12 @@ static gboolean read_within(LabWatch *watch, double seconds)
 		return FALSE;
 	lab_console_read(watch);
 	return TRUE;
+}
+
+void lab_console_drain(LabWatch *watch)
+{
+	while (read_within(watch, 0))
+		;
 }
 
 static gboolean read_answer(LabWatch *watch)

@@ -198,9 +198,17 @@ GPtrArray *lab_contest_next(LabContest *contest, const LabRunProbe *probe)
 	return batches;
 }
 
+static gboolean complained_at_boot(const LabObservation *seen)
+{
+	LAB_EACH (const LabFinding, finding, seen->log->findings)
+		if (finding->phase == LAB_PHASE_BOOT && !finding->shared && !finding->ignored)
+			return TRUE;
+	return FALSE;
+}
+
 /*
  * Trials from one saved state share the accidents of one boot. That will not do for a side that is
- * flaky, nor for laying blame on a patch.
+ * flaky or whose boot differs from the other's, nor for laying blame on a patch.
  */
 gboolean lab_contest_needs_cold(const LabContest *contest)
 {
@@ -210,7 +218,8 @@ gboolean lab_contest_needs_cold(const LabContest *contest)
 		LAB_EACH (const LabObservation, seen, trials) {
 			const LabObservation *first = trials->pdata[0];
 
-			if (seen->outcome != first->outcome || (side && !seen->good))
+			if (seen->outcome != first->outcome || (side && !seen->good) ||
+			    complained_at_boot(seen))
 				return TRUE;
 		}
 	}

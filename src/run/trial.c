@@ -72,11 +72,13 @@ static void greet(LabWatch *watch)
 	g_autofree char *cmdline = lab_vm_kernel_cmdline(&watch->vm_spec);
 	g_autoptr(GError) error = NULL;
 
-	if (lab_guest_verify(watch->trial->guest, watch->setup->spec->machine, watch->setup->build,
-			     cmdline, &error))
-		lab_guest_put_job(watch->outbox, &watch->job, watch->trial);
-	else
+	if (!lab_guest_verify(watch->trial->guest, watch->setup->spec->machine, watch->setup->build,
+			      cmdline, &error))
 		end_by_guest(watch, error->message);
+	else if (!lab_saved_store(watch, &error))
+		end_by_emulator(watch, error);
+	else
+		lab_guest_put_job(watch->outbox, &watch->job, watch->trial);
 	set_deadline(watch);
 }
 
@@ -121,18 +123,28 @@ static void on_event(LabGuestEvent event, const char *data, gsize length, void *
 	}
 }
 
+static void take_channel(LabWatch *watch, const void *data, gsize length)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!lab_session_feed(watch->session, data, length, &error))
+		end_by_guest(watch, error->message);
+}
+
 /* Returns whether there may be more. */
 static gboolean read_channel(LabWatch *watch)
 {
 	char buffer[65536];
 	ssize_t length = read(watch->vm->channel, buffer, sizeof(buffer));
-	g_autoptr(GError) error = NULL;
 
-	if (length <= 0)
+	if (length <= 0) {
 		watch->channel_open = length < 0 && (errno == EAGAIN || errno == EINTR);
-	else if (!lab_session_feed(watch->session, buffer, (gsize)length, &error))
-		end_by_guest(watch, error->message);
-	return length > 0 && !watch->ended;
+		return FALSE;
+	}
+	if (watch->trial->phase == LAB_PHASE_BOOT && watch->saved.greeting->len < LAB_LOG_LIMIT)
+		g_byte_array_append(watch->saved.greeting, (guint8 *)buffer, (guint)length);
+	take_channel(watch, buffer, (gsize)length);
+	return !watch->ended;
 }
 
 static void write_channel(LabWatch *watch)
@@ -223,6 +235,10 @@ static void see_through(LabWatch *watch)
 
 	watch->console_open = watch->channel_open = TRUE;
 	set_deadline(watch);
+	if (watch->trial->restored) {
+		lab_console_take(watch, watch->saved.console, watch->saved.console_length);
+		take_channel(watch, watch->saved.greeting->data, watch->saved.greeting->len);
+	}
 	while (!watch->ended && !watch->logs.error && lab_env_check(watch->env, NULL)) {
 		if (!watch->console_open)
 			on_guest_gone(watch);
@@ -313,6 +329,9 @@ static void boot_and_watch(LabWatch *watch)
 
 	watch->vm_spec.log = log;
 	watch->vm_spec.debugger = setup->attachment.debugger ? socket : NULL;
+	lab_saved_find(watch);
+	watch->vm_spec.state = watch->saved.state;
+	watch->trial->restored = watch->saved.state != NULL;
 	watch->vm = lab_vm_start(watch->env, &watch->vm_spec, &error);
 	if (!watch->vm) {
 		end_by_emulator(watch, error);
@@ -338,8 +357,14 @@ static void boot_and_watch(LabWatch *watch)
 	g_clear_pointer(&watch->vm, lab_vm_stop);
 }
 
-gboolean lab_trial_execute(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
-			   GError **error)
+static gboolean restoring_failed(const LabWatch *watch)
+{
+	return watch->trial->restored && watch->trial->phase == LAB_PHASE_BOOT &&
+	       lab_env_check(watch->env, NULL) && !watch->logs.error;
+}
+
+static gboolean attempt(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
+			gboolean *again, GError **error)
 {
 	g_autoptr(LabKlog) klog = lab_klog_new(&(LabKlogOptions){ .marker = trial->marker });
 	g_autoptr(GByteArray) outbox = g_byte_array_new();
@@ -363,6 +388,12 @@ gboolean lab_trial_execute(const LabEnv *env, const LabTrialSetup *setup, LabTri
 	    lab_requires_met(setup->spec->requires, setup->arch, setup->build, trial))
 		boot_and_watch(&watch);
 	trial->seconds = lab_now() - began;
+	if (restoring_failed(&watch)) {
+		lab_saved_reject(&watch);
+		/* A crash is evidence, whatever provoked it. Of anything else a boot shows more. */
+		*again = trial->end != LAB_END_FAULT && trial->end != LAB_END_RESET;
+	}
+	lab_saved_clear(&watch.saved);
 	g_autoptr(GError) lost = watch.lost;
 	if (!lab_logs_close(&watch.logs, error) || !dispose_of_disk(&watch, error) ||
 	    !lab_env_check(env, error))
@@ -372,4 +403,25 @@ gboolean lab_trial_execute(const LabEnv *env, const LabTrialSetup *setup, LabTri
 	lab_klog_flush(klog);
 	return (!lab_klog_peek(klog)->findings->len && !counters->len) ||
 	       lab_trial_symbolize(setup, trial, counters, error);
+}
+
+gboolean lab_trial_execute(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
+			   GError **error)
+{
+	g_autoptr(LabTrial) blank = lab_trial_copy(trial);
+	LabTrialSetup cold = *setup;
+	gboolean again = FALSE;
+
+	if (!attempt(env, setup, trial, &again, error))
+		return FALSE;
+	if (!again)
+		return TRUE;
+	LabTrial failed = *trial;
+
+	*trial = *blank;
+	*blank = failed;
+	lab_strings_addf(trial->remarks, "it booted cold, as its saved state did not run: %s",
+			 failed.problem ?: "");
+	cold.warm = FALSE;
+	return attempt(env, &cold, trial, &again, error);
 }

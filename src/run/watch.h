@@ -11,12 +11,22 @@
 #include <termios.h>
 
 typedef struct {
+	char *key;     /* NULL if this guest is neither saved nor restored */
+	char *dir;     /* its entry in the cache, if there is one */
+	char *state;   /* in there, if it is to be restored */
+	char *console; /* what that guest had printed */
+	gsize console_length;
+	GByteArray *greeting; /* and what its agent had sent; else what this one's has */
+} LabSaved;
+
+typedef struct {
 	const LabEnv *env;
 	const LabTrialSetup *setup;
 	LabTrial *trial;
 	LabVmSpec vm_spec;
 	LabVm *vm;
 	LabLogs logs;
+	LabSaved saved;
 	gboolean ended;
 	gboolean disk_kept;
 	GError *lost; /* if its host dropped out */
@@ -37,14 +47,16 @@ typedef struct {
 	LabJob job;
 	gboolean input_open;
 	gboolean raw;
-	struct termios saved;
+	struct termios cooked;
 } LabWatch;
 
 /* Settles how the guest ended. Only the first call counts. */
 void lab_watch_end(LabWatch *watch, LabEnd end, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* console.c */
+void lab_console_take(LabWatch *watch, const char *data, gsize length);
 void lab_console_read(LabWatch *watch);
+void lab_console_drain(LabWatch *watch); /* all that is there now */
 /* What an agent without a channel said on the console before it powered off, or NULL. */
 char *lab_console_agent_failure(const LabWatch *watch);
 /* When to look at a report that may be fatal; infinity if there is none. */
@@ -55,6 +67,16 @@ void lab_console_judge_fault(LabWatch *watch);
 void lab_console_dump(LabWatch *watch);
 /* Reads until the console has caught up with the end of the case. */
 void lab_console_catch_up(LabWatch *watch);
+
+/* saved.c */
+void lab_saved_find(LabWatch *watch); /* fills in watch->saved */
+void lab_saved_clear(LabSaved *saved);
+/* As the agent waits for its job. Fails only if the guest cannot go on afterwards. */
+gboolean lab_saved_store(LabWatch *watch, GError **error);
+/* Drops a state that would not run. If it loaded and then failed, its machine boots cold from now
+ * on.
+ */
+void lab_saved_reject(LabWatch *watch);
 
 /* attach.c */
 void lab_attach_prepare(LabWatch *watch); /* fills in the job */

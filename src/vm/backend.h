@@ -15,6 +15,10 @@ struct LabVmBackend {
 	gboolean (*nmi)(LabVm *vm);
 	char *(*registers)(LabVm *vm, GArray *counters);
 	gboolean (*host_held)(LabVm *vm, GError **error); /* may be NULL */
+	/* These three may be NULL. */
+	char *(*state_key)(const LabVmSpec *spec);
+	gboolean (*save)(LabVm *vm, const char *path, GError **error);
+	gboolean (*go_on)(LabVm *vm, GError **error);
 	gboolean (*keep_disk)(LabVm *vm, GError **error);
 	void (*stop)(LabVm *vm);
 };
@@ -40,6 +44,7 @@ typedef struct {
 	const char *device_bridge; /* a host bridge, "fixtures", for the scenario's devices alone */
 	const char *sysrq_prefix;  /* typed before a key; NULL for a serial break */
 	gboolean tsc;
+	gboolean restorable;	   /* its timers survive a saved state */
 	const char *counter_label; /* before the program counter in a register dump */
 } LabPlatform;
 

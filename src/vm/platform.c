@@ -23,6 +23,7 @@ static const LabPlatform platforms[] = {
 		.device_firmware = "seabios",
 		.iommu_device = "intel-iommu,intremap=off",
 		.tsc = TRUE,
+		.restorable = TRUE,
 		.counter_label = "RIP=",
 	},
 	{
@@ -36,6 +37,7 @@ static const LabPlatform platforms[] = {
 		.console = "chardev:console",
 		.cmdline = "console=ttyAMA0",
 		.iommu_machine = "iommu=smmuv3",
+		.restorable = TRUE,
 		.counter_label = " PC=",
 	},
 	{
@@ -51,6 +53,8 @@ static const LabPlatform platforms[] = {
 		/* All devices of a host bridge are one IOMMU group, which VFIO takes whole. */
 		.device_bridge = "spapr-pci-host-bridge,index=1,id=fixtures",
 		.sysrq_prefix = "\x0f",
+		/* Restored under emulation, its decrementer never fires again. */
+		.restorable = FALSE,
 		.counter_label = "NIP ",
 	},
 };

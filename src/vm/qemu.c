@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The backend that runs QEMU as a child and talks QMP to it. */
 #include "backend.h"
-#include "qmp.h"
+#include "qemu-state.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define CONSOLE_BUFFER (1 << 20)
 #define LOG_QUOTE 600
 #define EXIT_WAIT_MS 5000
+#define INCOMING "fd:5" /* after the monitor and the channel */
 
 typedef struct {
 	LabVm vm;
@@ -19,6 +21,7 @@ typedef struct {
 	LabChild *child;
 	Qmp qmp;
 	int keyboard;
+	int incoming; /* takes its saved state */
 	char *log;
 } Qemu;
 
@@ -30,6 +33,7 @@ static void stop(LabVm *vm)
 	lab_fd_close(vm->console);
 	lab_fd_close(vm->channel);
 	lab_fd_close(qemu->keyboard);
+	lab_fd_close(qemu->incoming);
 	lab_fd_close(qemu->qmp.fd);
 	g_ptr_array_unref(vm->command);
 	g_string_free(qemu->qmp.input, TRUE);
@@ -61,11 +65,13 @@ static gboolean make_streams(Qemu *qemu, int for_qemu[4], GError **error)
 	return TRUE;
 }
 
-static gboolean launch(Qemu *qemu, GError **error)
+static gboolean launch(Qemu *qemu, gboolean restoring, GError **error)
 {
-	int fds[4] = { -1, -1, -1, -1 };
+	int fds[6] = { -1, -1, -1, -1, -1, -1 };
 
-	if (make_streams(qemu, fds, error)) {
+	if (restoring)
+		lab_strings_add(qemu->vm.command, "-incoming", INCOMING, NULL);
+	if (make_streams(qemu, fds, error) && (!restoring || lab_qemu_state_pipe(fds + 4, error))) {
 		g_autofree char *input = g_strdup_printf("/proc/self/fd/%d", fds[0]);
 		g_autofree char *output = g_strdup_printf("/proc/self/fd/%d", fds[1]);
 		LabCommand command = { .argv = lab_strings_argv(qemu->vm.command),
@@ -73,8 +79,9 @@ static gboolean launch(Qemu *qemu, GError **error)
 				       .output = output,
 				       .log = qemu->log,
 				       .fds = fds + 2,
-				       .n_fds = 2 };
+				       .n_fds = restoring ? 3 : 2 };
 
+		qemu->incoming = g_steal_fd(&fds[5]);
 		qemu->child = lab_child_start(&command, error);
 	}
 	for (gsize i = 0; i < G_N_ELEMENTS(fds); i++)
@@ -129,13 +136,14 @@ static LabVm *start(const LabEnv *env, const LabVmSpec *spec, GError **error)
 	*vm = (LabVm){ &lab_vm_qemu, -1, -1, lab_vm_qemu_command(spec) };
 	qemu->platform = lab_vm_platform(spec->arch);
 	qemu->qmp = (Qmp){ .env = env, .fd = -1, .input = g_string_new(NULL) };
-	qemu->keyboard = -1;
+	qemu->keyboard = qemu->incoming = -1;
 	qemu->log = g_strdup(spec->log);
 	if ((spec->disk && !lab_vm_make_overlay(env, spec->disk, spec->overlay, error)) ||
-	    !launch(qemu, error))
+	    !launch(qemu, spec->state != NULL, error))
 		return NULL;
 	/* It starts paused, so that even a reset at the first instruction is seen as an event. */
-	if (lab_qmp_do(&qemu->qmp, "qmp_capabilities", NULL, &cause) &&
+	if ((spec->state ? lab_qemu_state_load(&qemu->qmp, spec->state, qemu->incoming, &cause) :
+			   lab_qmp_do(&qemu->qmp, "qmp_capabilities", NULL, &cause)) &&
 	    (!spec->pin || pin_cpus(qemu, &cause)) &&
 	    (spec->debugger || lab_qmp_do(&qemu->qmp, "cont", NULL, &cause)))
 		return g_steal_pointer(&vm);
@@ -202,6 +210,61 @@ static char *registers(LabVm *vm, GArray *counters)
 	return g_strdup(text);
 }
 
+/* Files in the cache never change, and a run folder links to them. */
+static gboolean add_file(LabKey *key, const char *name, const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return FALSE;
+	g_autofree char *stamp = g_strdup_printf(
+		"%ju %ju %jd %jd.%ld", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
+		(intmax_t)status.st_size, (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+
+	lab_key_add(key, name, stamp);
+	return TRUE;
+}
+
+static char *state_key(const LabVmSpec *spec)
+{
+	LabVmSpec same = *spec;
+
+	/* A disk, or whatever a scenario's own arguments bring, has state that is not QEMU's. */
+	if (spec->disk || spec->machine->qemu_args->len || spec->debugger || spec->instructions ||
+	    !lab_vm_platform(spec->arch)->restorable)
+		return NULL;
+	same.seed = 0;
+	same.kernel = same.initramfs = "";
+	g_autoptr(LabStrings) command = lab_vm_qemu_command(&same);
+	g_autoptr(LabKey) key = lab_key_new("saved state 1");
+
+	lab_key_add(key, "emulator", spec->emulator->identity);
+	lab_key_add_list(key, "command", command);
+	return add_file(key, "kernel", spec->kernel) &&
+			       add_file(key, "initramfs", spec->initramfs) ?
+		       lab_key_text(key) :
+		       NULL;
+}
+
+static gboolean save(LabVm *vm, const char *path, GError **error)
+{
+	Qmp *qmp = &((Qemu *)vm)->qmp;
+
+	return lab_qmp_do(qmp, "stop", NULL, error) && lab_qemu_state_save(qmp, path, error);
+}
+
+static gboolean go_on(LabVm *vm, GError **error)
+{
+	Qemu *qemu = (Qemu *)vm;
+	g_autoptr(GError) cause = NULL;
+
+	/* One that is gone has closed its console, and is asked how it ended then. */
+	if (lab_qmp_do(&qemu->qmp, "cont", NULL, &cause) || cause->code == LAB_ERROR_NOT_FOUND)
+		return TRUE;
+	g_propagate_error(error, g_steal_pointer(&cause));
+	return FALSE;
+}
+
 /* Only a QEMU that ends by itself writes out what it holds of the overlay. */
 static gboolean keep_disk(LabVm *vm, GError **error)
 {
@@ -220,6 +283,9 @@ const LabVmBackend lab_vm_qemu = {
 	.sysrq = sysrq,
 	.nmi = nmi,
 	.registers = registers,
+	.state_key = state_key,
+	.save = save,
+	.go_on = go_on,
 	.keep_disk = keep_disk,
 	.stop = stop,
 };

@@ -29,6 +29,19 @@ static gboolean read_more(Qmp *qmp, double deadline, GError **error)
 	return TRUE;
 }
 
+static void note_event(Qmp *qmp, json_object *message)
+{
+	const char *event = lab_json_get_text(message, "event");
+	json_object *data = lab_json_get(message, "data");
+	const char *status = lab_json_get_text(data, "status");
+
+	if (g_strcmp0(event, "SHUTDOWN") == 0 && !qmp->shutdown)
+		qmp->shutdown = g_strdup(lab_json_get_text(data, "reason"));
+	if (g_strcmp0(event, "MIGRATION") == 0 && status &&
+	    g_strv_contains(LAB_ARGV("completed", "failed", "cancelled"), status))
+		qmp->migrated = g_str_equal(status, "completed") ? 1 : -1;
+}
+
 static json_object *read_message(Qmp *qmp, double deadline, GError **error)
 {
 	char *end;
@@ -42,13 +55,33 @@ static json_object *read_message(Qmp *qmp, double deadline, GError **error)
 	g_string_erase(qmp->input, 0, end + 1 - qmp->input->str);
 	if (!message)
 		lab_fail(error, LAB_ERROR_FAILED, "QEMU's monitor sent something that is not JSON");
-	if (g_strcmp0(lab_json_get_text(message, "event"), "SHUTDOWN") == 0 && !qmp->shutdown)
-		qmp->shutdown =
-			g_strdup(lab_json_get_text(lab_json_get(message, "data"), "reason"));
+	note_event(qmp, message);
 	return message;
 }
 
-json_object *lab_qmp_call(Qmp *qmp, const char *command, json_object *arguments, GError **error)
+/* If this fails QEMU is gone, which reading will say. `fd` may be -1. */
+static void send_text(const Qmp *qmp, const char *text, int fd)
+{
+	union {
+		struct cmsghdr header;
+		char space[CMSG_SPACE(sizeof(int))];
+	} control = { .space = { 0 } };
+	struct msghdr message = { .msg_iov = &(struct iovec){ (void *)text, strlen(text) },
+				  .msg_iovlen = 1 };
+
+	if (fd >= 0) {
+		control.header = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(int)),
+						   .cmsg_level = SOL_SOCKET,
+						   .cmsg_type = SCM_RIGHTS };
+		memcpy(CMSG_DATA(&control.header), &fd, sizeof(int));
+		message.msg_control = &control;
+		message.msg_controllen = sizeof(control);
+	}
+	sendmsg(qmp->fd, &message, MSG_NOSIGNAL);
+}
+
+static json_object *call(Qmp *qmp, const char *command, json_object *arguments, int fd,
+			 GError **error)
 {
 	g_autoptr(json_object) request = json_object_new_object();
 	double deadline = lab_now() + ANSWER_SECONDS;
@@ -57,10 +90,7 @@ json_object *lab_qmp_call(Qmp *qmp, const char *command, json_object *arguments,
 	lab_json_set_int(request, "id", ++qmp->last_id);
 	if (arguments)
 		lab_json_set(request, "arguments", arguments);
-	const char *text = json_object_to_json_string(request);
-
-	/* If this fails QEMU is gone, which reading will say. */
-	send(qmp->fd, text, strlen(text), MSG_NOSIGNAL);
+	send_text(qmp, json_object_to_json_string(request), fd);
 	for (;;) {
 		g_autoptr(json_object) message = read_message(qmp, deadline, error);
 
@@ -70,11 +100,40 @@ json_object *lab_qmp_call(Qmp *qmp, const char *command, json_object *arguments,
 			continue;
 		if (lab_json_get(message, "return"))
 			return json_object_get(lab_json_get(message, "return"));
-		lab_fail(error, LAB_ERROR_FAILED, "QEMU refused %s: %s", command,
+		lab_fail(error, LAB_ERROR_FAILED, LAB_QMP_REFUSED "%s: %s", command,
 			 lab_json_get_text(lab_json_get(message, "error"), "desc") ?:
 				 "no reason given");
 		return NULL;
 	}
+}
+
+json_object *lab_qmp_call(Qmp *qmp, const char *command, json_object *arguments, GError **error)
+{
+	return call(qmp, command, arguments, -1, error);
+}
+
+gboolean lab_qmp_give_fd(Qmp *qmp, const char *name, int fd, GError **error)
+{
+	json_object *arguments = json_object_new_object();
+
+	lab_json_set_text(arguments, "fdname", name);
+	g_autoptr(json_object) result = call(qmp, "getfd", arguments, fd, error);
+
+	return result != NULL;
+}
+
+gboolean lab_qmp_await_migration(Qmp *qmp, GError **error)
+{
+	double deadline = lab_now() + ANSWER_SECONDS;
+
+	while (!qmp->migrated) {
+		g_autoptr(json_object) message = read_message(qmp, deadline, error);
+
+		if (!message)
+			return FALSE;
+	}
+	return qmp->migrated > 0 ||
+	       lab_fail(error, LAB_ERROR_FAILED, "QEMU failed to move the guest's state");
 }
 
 gboolean lab_qmp_do(Qmp *qmp, const char *command, json_object *arguments, GError **error)

@@ -46,7 +46,8 @@ gboolean lab_vm_check(const LabEmulator *emulator, const LabArch *arch, const La
 			return lab_fail(
 				error, LAB_ERROR_INPUT,
 				"the fixture \"%s\" needs the device %s, which this %s (%s) lacks; "
-				"install QEMU's modules, or use another fixture",
+				"install QEMU's modules (on Debian, qemu-system-modules-spice has "
+				"qxl), or use another fixture",
 				device->type, device->model, arch->qemu, emulator->version);
 	return TRUE;
 }
@@ -84,6 +85,21 @@ char *lab_vm_registers(LabVm *vm, GArray *counters)
 gboolean lab_vm_host_held(LabVm *vm, GError **error)
 {
 	return !vm->backend->host_held || vm->backend->host_held(vm, error);
+}
+
+char *lab_vm_state_key(const LabVmSpec *spec)
+{
+	return backend_of(spec->host)->state_key ? backend_of(spec->host)->state_key(spec) : NULL;
+}
+
+gboolean lab_vm_save(LabVm *vm, const char *path, GError **error)
+{
+	return vm->backend->save(vm, path, error);
+}
+
+gboolean lab_vm_go_on(LabVm *vm, GError **error)
+{
+	return vm->backend->go_on(vm, error);
 }
 
 gboolean lab_vm_keep_disk(LabVm *vm, GError **error)

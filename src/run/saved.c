@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Saved states. The first trial of a machine boots, and is saved as its agent waits for the job;
+ * later ones start there. An entry of the cache holds the state with all that the guest had said,
+ * or else the reason why this machine boots cold.
+ */
+#include "watch.h"
+
+#define KIND "states"
+#define STATE "state"
+#define GREETING "greeting"
+#define REFUSAL "refusal"
+#define SUM "sum"
+
+static char *read_part(const LabWatch *watch, const char *name, gsize *length)
+{
+	g_autofree char *path = g_build_filename(watch->saved.dir, name, NULL);
+
+	return lab_file_read(path, LAB_LOG_LIMIT, length, NULL);
+}
+
+static gboolean write_part(const char *dir, const char *name, const void *data, gsize length,
+			   GError **error)
+{
+	g_autofree char *path = g_build_filename(dir, name, NULL);
+
+	return lab_file_write(path, data ?: "", (gssize)length, error);
+}
+
+/* The state has a checksum of its own. A finding lost from the log would be as bad. */
+static char *sum_of(const char *console, gsize length, const GByteArray *greeting)
+{
+	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
+
+	g_checksum_update(sum, (const guchar *)console, (gssize)length);
+	g_checksum_update(sum, greeting->data, greeting->len);
+	return g_strdup(g_checksum_get_string(sum));
+}
+
+static gboolean read_words(LabWatch *watch)
+{
+	LabSaved *saved = &watch->saved;
+	gsize length = 0;
+	g_autofree char *greeting = read_part(watch, GREETING, &length);
+	g_autofree char *promised = read_part(watch, SUM, NULL);
+
+	saved->console = read_part(watch, LAB_FILE_CONSOLE, &saved->console_length);
+	if (!greeting || !saved->console)
+		return FALSE;
+	g_byte_array_append(saved->greeting, (guint8 *)greeting, (guint)length);
+	g_autofree char *sum = sum_of(saved->console, saved->console_length, saved->greeting);
+
+	return g_strcmp0(sum, promised) == 0;
+}
+
+/* The next guest of this machine is saved anew. */
+static void forget(LabWatch *watch)
+{
+	g_autofree char *seal = g_strconcat(watch->saved.dir, ".seal", NULL);
+
+	lab_remove(seal, NULL);
+	g_byte_array_set_size(watch->saved.greeting, 0);
+}
+
+void lab_saved_find(LabWatch *watch)
+{
+	LabSaved *saved = &watch->saved;
+
+	saved->greeting = g_byte_array_new();
+	if (watch->setup->warm && watch->trial->mode == LAB_MODE_PLAIN &&
+	    !watch->setup->attachment.console)
+		saved->key = lab_vm_state_key(&watch->vm_spec);
+	saved->dir = saved->key ? lab_cache_find(watch->env, KIND, saved->key) : NULL;
+	if (!saved->dir)
+		return;
+	g_autofree char *refusal = read_part(watch, REFUSAL, NULL);
+
+	if (refusal)
+		g_clear_pointer(&saved->key, g_free);
+	else if (read_words(watch))
+		saved->state = g_build_filename(saved->dir, STATE, NULL);
+	else
+		forget(watch);
+}
+
+void lab_saved_clear(LabSaved *saved)
+{
+	g_free(saved->key);
+	g_free(saved->dir);
+	g_free(saved->state);
+	g_free(saved->console);
+	g_clear_pointer(&saved->greeting, g_byte_array_unref);
+}
+
+static gboolean fill(const char *dir, void *data, GError **error)
+{
+	LabWatch *watch = data;
+	g_autofree char *state = g_build_filename(dir, STATE, NULL);
+	g_autofree char *log = g_build_filename(watch->setup->dir, LAB_FILE_CONSOLE, NULL);
+	g_autoptr(GError) cause = NULL;
+	gsize length = 0;
+
+	if (!lab_vm_save(watch->vm, state, &cause)) {
+		if (cause->code == LAB_ERROR_INPUT)
+			return write_part(dir, REFUSAL, cause->message, strlen(cause->message),
+					  error);
+		g_propagate_error(error, g_steal_pointer(&cause));
+		return FALSE;
+	}
+	/* The guest stands still, so this is exactly what it had printed. */
+	lab_console_drain(watch);
+	if (watch->logs.error || watch->trial->console_cut)
+		return lab_fail(error, LAB_ERROR_FAILED, "the boot's log is not whole");
+	g_autofree char *console = lab_file_read(log, LAB_LOG_LIMIT, &length, error);
+
+	if (!console)
+		return FALSE;
+	g_autofree char *sum = sum_of(console, length, watch->saved.greeting);
+
+	return write_part(dir, LAB_FILE_CONSOLE, console, length, error) &&
+	       write_part(dir, GREETING, watch->saved.greeting->data, watch->saved.greeting->len,
+			  error) &&
+	       write_part(dir, SUM, sum, strlen(sum), error);
+}
+
+gboolean lab_saved_store(LabWatch *watch, GError **error)
+{
+	if (!watch->saved.key || watch->trial->restored)
+		return TRUE;
+	/* A state that cannot be stored only costs the next trial a boot. */
+	g_free(lab_cache_get(watch->env, KIND, watch->saved.key, fill, watch, NULL));
+	return lab_vm_go_on(watch->vm, error);
+}
+
+static gboolean refuse(const char *dir, void *reason, GError **error)
+{
+	return write_part(dir, REFUSAL, reason, strlen(reason), error);
+}
+
+void lab_saved_reject(LabWatch *watch)
+{
+	forget(watch);
+	if (watch->trial->end != LAB_END_ERROR || watch->trial->guest_error)
+		g_free(lab_cache_get(watch->env, KIND, watch->saved.key, refuse,
+				     watch->trial->problem, NULL));
+}
