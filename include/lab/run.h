@@ -46,6 +46,9 @@ typedef struct {
  */
 json_object *lab_run(const LabEnv *env, const LabRunRequest *request, char **dir, GError **error);
 
+/* Fails unless a run could be made in the folder `out`, which may be NULL. */
+gboolean lab_run_check_out(const char *out, GError **error);
+
 /*
  * Finishes the run in `dir` with the plan and the kernels that it holds, repeating no finished
  * trial. A finished run just gives its report. One that a process is at work on is LAB_ERROR_INPUT.

@@ -30,6 +30,18 @@ static gboolean take_arguments(Cli *cli, char **rest, int least, int most, GErro
 	return TRUE;
 }
 
+/* GLib does not know -j8, which is how make has taught everybody to write it. */
+static void add_words(GStrvBuilder *builder, char **words)
+{
+	for (; *words && !g_str_equal(*words, "--"); words++) {
+		if (g_str_has_prefix(*words, "-j") && g_ascii_isdigit((*words)[2]))
+			g_strv_builder_add_many(builder, "-j", *words + 2, NULL);
+		else
+			g_strv_builder_add(builder, *words);
+	}
+	g_strv_builder_addv(builder, (const char **)words);
+}
+
 gboolean cli_parse(Cli *cli, const GOptionEntry *options, int least, int most, GError **error)
 {
 	g_autofree char *jobs = NULL, *accel = NULL;
@@ -52,7 +64,7 @@ gboolean cli_parse(Cli *cli, const GOptionEntry *options, int least, int most, G
 		g_option_context_add_main_entries(context, options, NULL);
 	g_option_context_add_main_entries(context, common, NULL);
 	g_strv_builder_add(builder, program);
-	g_strv_builder_addv(builder, (const char **)cli->argv);
+	add_words(builder, cli->argv);
 	g_auto(GStrv) argv = g_strv_builder_end(builder);
 
 	if (!g_option_context_parse_strv(context, &argv, error) ||

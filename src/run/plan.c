@@ -20,6 +20,7 @@ char *lab_plan_scratch(const LabEnv *env, const char *what, GError **error)
 	g_autofree char *name = lab_plan_name(what);
 	g_autofree char *dir = g_build_filename(env->state_dir, "guests", name, NULL);
 
+	lab_cache_hold(env, dir);
 	return lab_dir_make(dir, error) ? g_steal_pointer(&dir) : NULL;
 }
 

@@ -23,7 +23,7 @@ static gboolean for_each_rig(const LabEnv *env, const GPtrArray *rigs, Stage sta
 	return TRUE;
 }
 
-static gboolean check_destination(const char *out, GError **error)
+gboolean lab_run_check_out(const char *out, GError **error)
 {
 	if (!out)
 		return TRUE;
@@ -246,7 +246,7 @@ json_object *lab_run(const LabEnv *env, const LabRunRequest *request, char **dir
 
 	if (cause)
 		g_propagate_error(error, g_steal_pointer(&cause));
-	else if (!report && check_destination(request->out, error))
+	else if (!report && lab_run_check_out(request->out, error))
 		report = start(env, request, dir, error);
 	return report;
 }

@@ -56,9 +56,7 @@ static gboolean read_words(LabWatch *watch)
 /* The next guest of this machine is saved anew. */
 static void forget(LabWatch *watch)
 {
-	g_autofree char *seal = g_strconcat(watch->saved.dir, ".seal", NULL);
-
-	lab_remove(seal, NULL);
+	lab_cache_drop(watch->saved.dir);
 	g_byte_array_set_size(watch->saved.greeting, 0);
 }
 
