@@ -4,12 +4,13 @@
  * bytes.
  *
  *   /init               the agent
- *   /bin/busybox        with a link in /lab/busybox for each applet, and /bin/sh
+ *   /lab/busybox        busybox, and a link for each applet; /bin/sh is one too
  *   /lab/bin            the scenario's programs
  *   /lab/work           its files; the working directory of each case
  *   /lab/kselftest/NAME a collection of selftests
  *   /lab/modules        NNN-name.ko, which the agent loads in that order
- *   /                   the scenario's packages
+ *   /lab/root           with a disk: "DEVICE TYPE OPTIONS" of the root that the agent moves to
+ *   /                   the scenario's packages, unless it has a disk
  *
  * /usr is merged. The guest's PATH is /lab/bin, each /lab/kselftest/NAME, the usual folders, then
  * /lab/busybox.
@@ -32,3 +33,6 @@ char *lab_image_build(const LabEnv *env, const LabScenario *scenario, const char
 /* That initramfs with a kernel's modules added; the same path when there are none. */
 char *lab_image_with_modules(const LabEnv *env, const char *initramfs, const LabStrings *modules,
 			     GError **error);
+/* That initramfs with `root` as its /lab/root. */
+char *lab_image_with_root(const LabEnv *env, const char *initramfs, const char *root,
+			  GError **error);

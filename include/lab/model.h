@@ -326,6 +326,9 @@ LAB_RECORD(LabCase, lab_case)
 #define LAB_DEFAULT_BUDGET 40
 #define LAB_DEFAULT_TIMEOUT 60.0
 #define LAB_DEFAULT_BOOT_TIMEOUT 60.0
+/* Of a trial's `collect:` files, all together. */
+#define LAB_COLLECTED_FILES 1000
+#define LAB_COLLECTED_BYTES (64 * LAB_MIB)
 
 typedef struct {
 	char *name;	     /* on the guest's PATH; NULL with a Makefile */
@@ -338,13 +341,26 @@ LAB_RECORD(LabProgram, lab_program)
 
 /* The guest's root, where an initramfs is not enough: a recipe, or a user's own image. */
 typedef struct {
-	char *name;  /* of the recipe, or of the file */
-	char *image; /* a qcow2 or raw file, which is only read; NULL for a recipe */
-	char *suite;
-	LabStrings *packages;
+	char *name;	      /* of the recipe, or of the file */
+	char *image;	      /* a qcow2 or raw file, which is only read; NULL for a recipe */
+	gint64 partition;     /* of the image that holds the root; 0 to have it found */
+	char *suite;	      /* NULL for the settings' */
+	LabStrings *packages; /* the recipe's, and all of the scenario's */
 	gint64 size;
 } LabDisk;
 LAB_RECORD(LabDisk, lab_disk)
+
+/* A file system that a disk's root may have. */
+typedef struct {
+	const char *type;    /* as blkid names it */
+	const char *driver;  /* the module, and the type to mount it as */
+	const char *option;  /* the Kconfig line */
+	const char *mounted; /* options of mount */
+} LabFilesystem;
+
+const LabFilesystem *lab_filesystem_find(const char *type); /* NULL if it cannot be a root */
+/* Adds the options and modules that a kernel needs to mount such a root from a disk. */
+void lab_machine_need_disk(LabMachine *machine, const LabFilesystem *filesystem);
 
 /* A scenario resolved for one architecture. Every host path in it is absolute. */
 typedef struct {
@@ -437,7 +453,8 @@ extern const char *const lab_build_status_names[];
 /*
  * The manifest of a side. A value of NULL means that it cannot be known. Keys that a scenario can
  * declare: source, source_id, revert, patches, side_config, side_cmdline. Keys that must agree:
- * arch, profile, shared_config, instrument, compiler, linker, and guest_image, which run adds.
+ * arch, profile, shared_config, instrument, compiler, linker, and those that run adds: guest_image,
+ * and with a disk also disk, disk_root and disk_packages.
  */
 typedef struct {
 	LabBuildStatus status;

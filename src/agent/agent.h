@@ -51,6 +51,9 @@ void system_renew(Agent *agent); /* the clock and the random numbers, as the job
 void system_environment(void);
 void system_mark(Agent *agent, const char *phase);
 
+/* root.c: if the guest has a disk, makes that the root */
+void root_enter(Agent *agent);
+
 /* facts.c */
 void facts_add(LabFields *fields);
 

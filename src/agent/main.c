@@ -157,6 +157,7 @@ static _Noreturn void serve(void)
 
 	system_prepare();
 	channel_open(&agent);
+	root_enter(&agent);
 	facts_add(&facts);
 	send_fields(&agent, LAB_FRAME_HELLO, &facts);
 	if (receive(&agent, &agent.job) != LAB_FRAME_JOB)

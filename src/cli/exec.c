@@ -14,16 +14,17 @@ enum {
 #define DEFAULT_TIMEOUT 3600.0
 
 typedef struct {
-	char *kernel, *arch, *profile, *compiler, *cpus, *memory, *cmdline, *timeout, *backend;
+	char *kernel, *arch, *profile, *compiler, *cpus, *memory, *cmdline, *timeout, *disk,
+		*backend;
 	char **patches, **programs, **files, **packages, **selftests, **devices;
 	gboolean terminal, console, cold, debugger;
 } Options;
 
 static void options_clear(Options *options)
 {
-	char *texts[] = { options->kernel,   options->arch,    options->profile,
-			  options->compiler, options->cpus,    options->memory,
-			  options->cmdline,  options->timeout, options->backend };
+	char *texts[] = { options->kernel, options->arch,   options->profile, options->compiler,
+			  options->cpus,   options->memory, options->cmdline, options->timeout,
+			  options->disk,   options->backend };
 	char **lists[] = { options->patches,  options->programs,  options->files,
 			   options->packages, options->selftests, options->devices };
 
@@ -50,6 +51,7 @@ static gboolean parse(Cli *cli, Options *o, GError **error)
 		CLI_LIST("package", 0, &o->packages, "Add this Debian package", "NAME"),
 		CLI_LIST("kselftest", 0, &o->selftests, "Build this selftest", "COLLECTION[:TEST]"),
 		CLI_LIST("device", 0, &o->devices, "Add this fixture", "TYPE[:DRIVER]"),
+		CLI_TEXT("disk", 0, &o->disk, "Run on this recipe's or image's root", "DISK"),
 		CLI_TEXT("cpus", 0, &o->cpus, "The number of vCPUs", "N"),
 		CLI_TEXT("memory", 'm', &o->memory, "The guest's memory", "SIZE"),
 		CLI_TEXT("cmdline", 0, &o->cmdline, "Add to the kernel's command line", "TEXT"),
@@ -122,6 +124,8 @@ static json_object *scenario_keys(const Options *o)
 	set_text(document, "machine", "cmdline", o->cmdline);
 	if (o->devices)
 		lab_json_set(section(document, "machine"), "devices", device_list(o->devices));
+	if (o->disk)
+		lab_json_set_text(document, "disk", o->disk);
 	set_list(document, "programs", o->programs);
 	set_list(document, "files", o->files);
 	set_list(document, "packages", o->packages);

@@ -15,6 +15,16 @@ void cfg_extend_cmdline(LabMachine *machine, const char *words)
 		before && words ? g_strjoin(" ", before, words, NULL) : g_strdup(before ?: words);
 }
 
+const Node *cfg_arch_sections(Reader *r, const char *path, const char *shared)
+{
+	g_autoptr(LabStrings) sections = lab_strings_new();
+
+	lab_strings_add(sections, shared, NULL);
+	for (gsize i = 0; lab_arch_at(i); i++)
+		lab_strings_add(sections, lab_arch_at(i)->name, NULL);
+	return cfg_map(r, cfg_ini(r, path), "the list of sections", lab_strings_argv(sections));
+}
+
 /* Of cores and sockets, the first that is left out takes up the CPUs that remain. */
 static void read_cpus(Reader *r, const Node *map, LabMachine *machine)
 {

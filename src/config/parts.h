@@ -19,6 +19,11 @@
 #define CFG_COMMIT "[^-\\s][^\\s]*" /* git would take a leading dash for an option */
 #define CFG_PATCH_FILE ".*\\.(patch|diff|mbox|mbx|eml)"
 
+/* Reports `key` if the mapping has it; `why` completes "KEY ...". */
+void cfg_refuse(Reader *r, const Node *map, const char *key, const char *why);
+/* An INI file that may have the section `shared`, and one for each architecture. */
+const Node *cfg_arch_sections(Reader *r, const char *path, const char *shared);
+
 /* ---- Kernels ---- */
 
 /* CONFIG_X=value, also from "# CONFIG_X is not set". With `bare`, CONFIG_X alone is taken too. */
@@ -38,6 +43,8 @@ gboolean cfg_is_kernel_tree(Reader *r, const char *dir);
 void cfg_kernels(Reader *r, const Node *root, const LabOverrides *overrides, LabScenario *scenario);
 /* Fills in the programs, files, packages and selftests. */
 void cfg_payload(Reader *r, const Node *root, LabScenario *scenario);
+/* Fills in the disk, and adds what it needs to each machine. It comes after all other parts. */
+void cfg_disk(Reader *r, const Node *root, LabScenario *scenario);
 
 /* ---- Machines ---- */
 

@@ -23,7 +23,7 @@ static void read_sources(Reader *r, const Node *node, LabProgram *program)
 			lab_strings_add(program->sources, cfg_file(r, entry, FALSE), NULL);
 }
 
-static void refuse(Reader *r, const Node *map, const char *key, const char *why)
+void cfg_refuse(Reader *r, const Node *map, const char *key, const char *why)
 {
 	const Node *value = cfg_get(map, key);
 
@@ -42,14 +42,14 @@ static LabProgram *read_program(Reader *r, const Node *node)
 
 	cfg_arguments(r, cfg_get(map, "flags"), program->flags);
 	if (cfg_get(map, "makefile")) {
-		refuse(r, map, "name", "does not go with a Makefile, which names its outputs");
-		refuse(r, map, "sources", "does not go with a Makefile, which has its own");
+		cfg_refuse(r, map, "name", "does not go with a Makefile, which names its outputs");
+		cfg_refuse(r, map, "sources", "does not go with a Makefile, which has its own");
 		program->makefile = g_strdup(cfg_file(r, cfg_get(map, "makefile"), FALSE));
 		cfg_strings(r, cfg_get(map, "outputs"), RELATIVE_PATH,
 			    "a path inside the Makefile's folder", program->outputs);
 		return program;
 	}
-	refuse(r, map, "outputs", "is for a Makefile");
+	cfg_refuse(r, map, "outputs", "is for a Makefile");
 	read_sources(r, node->kind == NODE_TEXT ? node : cfg_need(r, map, "sources", "a program"),
 		     program);
 	if (!name && program->sources->len)

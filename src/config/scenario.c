@@ -10,7 +10,7 @@ static const char *const keys[] = {
 	"name",	   "version", "arch",	  "per_arch", "description", "covers",
 	"kernels", "machine", "programs", "files",    "packages",    "kselftest",
 	"setup",   "params",  "timeout",  "trials",   "budget",	     "requires",
-	"ignore",  "collect", "cases",	  NULL,
+	"ignore",  "collect", "cases",	  "disk",     NULL,
 };
 
 typedef struct {
@@ -38,6 +38,7 @@ static LabScenario *resolve(const Document *document, const Node *root)
 	cfg_kernels(r, root, document->overrides, scenario);
 	cfg_payload(r, root, scenario);
 	cfg_cases(r, root, document->overrides, document->flags, scenario);
+	cfg_disk(r, root, scenario);
 	return scenario;
 }
 

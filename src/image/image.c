@@ -6,6 +6,7 @@
 #include <fnmatch.h>
 #include <sys/sysmacros.h>
 
+#define BUSYBOX "lab/busybox/busybox" /* under /lab, which a guest takes along to its disk */
 #define SIZE_LIMIT LAB_GIB
 #define MODULE_LIMIT 1000
 /* A kernel holds the archive and its files at once, and lets the files fill half of its memory. */
@@ -34,6 +35,7 @@ static const struct {
 	{ "run", S_IFDIR | 0755, NULL },
 	{ "sys", S_IFDIR | 0555, NULL },
 	{ "tmp", S_IFDIR | 01777, NULL },
+	{ "usr/bin/busybox", S_IFLNK | 0777, "/" BUSYBOX },
 	{ "usr/bin/sh", S_IFLNK | 0777, "busybox" },
 	{ "var/tmp", S_IFDIR | 01777, NULL },
 };
@@ -125,11 +127,11 @@ static gboolean add_busybox(const LabEnv *env, const LabArch *arch, LabTree *tre
 		g_autofree char *link = g_build_filename("lab/busybox", applet, NULL);
 		g_autofree char *usual = g_build_filename("usr/bin", applet, NULL);
 
-		lab_tree_put(tree, link, S_IFLNK | 0777, "/bin/busybox");
+		lab_tree_put(tree, link, S_IFLNK | 0777, "busybox");
 		if (g_strv_contains(in_bin, applet) && !g_tree_lookup(tree, usual))
 			lab_tree_put(tree, usual, S_IFLNK | 0777, "busybox");
 	}
-	return lab_tree_add(tree, "usr/bin/busybox", busybox, &following, error);
+	return lab_tree_add(tree, BUSYBOX, busybox, &following, error);
 }
 
 static gboolean check_name(LabTree *tree, const char *name, GError **error)
@@ -144,8 +146,7 @@ static gboolean check_name(LabTree *tree, const char *name, GError **error)
 		return lab_fail(error, LAB_ERROR_INPUT, "two programs are named %s: rename one",
 				name);
 	/* The shell looks at PATH only after its own commands, and those include every applet. */
-	if (g_tree_lookup(tree, applet) || g_strv_contains(shell_words, name) ||
-	    g_str_equal(name, "busybox"))
+	if (g_tree_lookup(tree, applet) || g_strv_contains(shell_words, name))
 		return lab_fail(error, LAB_ERROR_INPUT,
 				"the guest's shell would run its own `%s` in place of the program: "
 				"give the program another name, such as %s-test",
@@ -209,7 +210,8 @@ static gboolean gather(const LabEnv *env, const LabScenario *scenario, const cha
 {
 	const LabArch *arch = lab_arch_find(scenario->arch);
 
-	if (sysroot && !lab_tree_add(tree, "", sysroot, &(LabWalk){ .skip = is_left_out }, error))
+	if (sysroot && !scenario->disk &&
+	    !lab_tree_add(tree, "", sysroot, &(LabWalk){ .skip = is_left_out }, error))
 		return FALSE;
 	add_skeleton(tree);
 	if (!add_agent(env, arch, tree, error) || !add_busybox(env, arch, tree, error) ||
@@ -283,6 +285,22 @@ char *lab_image_build(const LabEnv *env, const LabScenario *scenario, const char
 	return g_build_filename(dir, "initramfs.cpio", NULL);
 }
 
+static char *extended(const LabEnv *env, const char *initramfs, LabTree *tree, GError **error)
+{
+	g_autofree char *dir = packed(&(Packing){ env, tree, initramfs }, error);
+
+	return dir ? g_build_filename(dir, "initramfs.cpio", NULL) : NULL;
+}
+
+char *lab_image_with_root(const LabEnv *env, const char *initramfs, const char *root,
+			  GError **error)
+{
+	g_autoptr(LabTree) tree = lab_tree_new();
+
+	lab_tree_put(tree, "lab/root", S_IFREG | 0644, root);
+	return extended(env, initramfs, tree, error);
+}
+
 char *lab_image_with_modules(const LabEnv *env, const char *initramfs, const LabStrings *modules,
 			     GError **error)
 {
@@ -302,7 +320,5 @@ char *lab_image_with_modules(const LabEnv *env, const char *initramfs, const Lab
 		if (!lab_tree_add(tree, path, module, &following, error))
 			return NULL;
 	}
-	g_autofree char *dir = packed(&(Packing){ env, tree, initramfs }, error);
-
-	return dir ? g_build_filename(dir, "initramfs.cpio", NULL) : NULL;
+	return extended(env, initramfs, tree, error);
 }

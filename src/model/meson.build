@@ -1,2 +1,2 @@
-sources = files('arch.c', 'outcome.c', 'pairs.c', 'plan.c', 'records.c')
+sources = files('arch.c', 'filesystem.c', 'outcome.c', 'pairs.c', 'plan.c', 'records.c')
 uses = ['base']

@@ -97,8 +97,8 @@ LAB_RECORD_DEFINE(LabProgram, lab_program, LAB_FIELD(LabProgram, name),
 		  LAB_FIELD(LabProgram, makefile), LAB_FIELD(LabProgram, outputs));
 
 LAB_RECORD_DEFINE(LabDisk, lab_disk, LAB_FIELD(LabDisk, name), LAB_FIELD(LabDisk, image),
-		  LAB_FIELD(LabDisk, suite), LAB_FIELD(LabDisk, packages),
-		  LAB_FIELD(LabDisk, size));
+		  LAB_FIELD(LabDisk, partition), LAB_FIELD(LabDisk, suite),
+		  LAB_FIELD(LabDisk, packages), LAB_FIELD(LabDisk, size));
 
 LAB_RECORD_DEFINE(LabScenario, lab_scenario, LAB_FIELD(LabScenario, name),
 		  LAB_FIELD(LabScenario, description), LAB_FIELD(LabScenario, path),

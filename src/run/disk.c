@@ -1,14 +1,145 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* UNWRITTEN */
+/* Hands the disk module the guest that it needs, and the rig its disk. */
 #include "internal.h"
+
+#include "lab/disk.h"
+#include "lab/evidence.h"
+#include "lab/image.h"
+
+#define ROOT_KEY "disk_root"
+
+static gboolean attach(const LabEnv *env, LabRig *rig, const LabDiskImage *image, GError **error)
+{
+	for (guint side = 0; side < rig->builds->len; side++) {
+		LabBuild *build = rig->builds->pdata[side];
+		char **initramfs = (char **)&rig->initramfs->pdata[side];
+		g_autofree char *rooted = lab_image_with_root(env, *initramfs, image->root, error);
+
+		if (!rooted)
+			return FALSE;
+		lab_text_set(initramfs, rooted);
+		lab_text_set(&build->disk, image->path);
+		lab_pairs_set(build->manifest, ROOT_KEY, image->root);
+	}
+	return TRUE;
+}
+
+static LabTrial *boot_configurer(const LabEnv *env, const LabRig *rig, const char *dir,
+				 const char *overlay, GError **error)
+{
+	const LabCase *spec = rig->group->scenario->cases->pdata[0];
+	const LabBerth *berth = lab_rig_berth(rig, spec, NULL);
+
+	if (!berth) {
+		lab_rig_fail_stranded(rig, error);
+		return NULL;
+	}
+	g_autoptr(LabTrial) trial =
+		lab_plan_trial(rig->group, berth, spec, 0, 0, LAB_MODE_PLAIN, 0);
+	LabTrialSetup setup = lab_rig_trial_setup(rig, berth, spec, trial);
+	LAB_STEP(env, "Configuring the disk's packages in a guest");
+
+	setup.dir = dir;
+	setup.keep_disk = overlay;
+	return lab_trial_execute_alone(env, berth, &setup, trial, error) ? g_steal_pointer(&trial) :
+									   NULL;
+}
+
+/* NULL if all went well. A remark may tell of a disk that was lost. */
+static const char *trouble_of(const LabTrial *trial)
+{
+	if (trial->end != LAB_END_FINISHED)
+		return trial->problem;
+	if (((const LabRepeat *)trial->repeats->pdata[0])->status != 0)
+		return "a package's script failed";
+	return trial->remarks->len ? trial->remarks->pdata[0] : NULL;
+}
+
+static gboolean configure(const LabEnv *env, const LabScenario *scenario,
+			  const LabDiskImage *unpacked, const char *overlay, GError **error)
+{
+	g_autoptr(LabGroup) group = lab_group_new();
+	g_autoptr(LabFarm) farm = lab_farm_new(env);
+
+	group->scenario = lab_scenario_copy(scenario);
+	g_ptr_array_set_size(group->scenario->sides, 1);
+	g_autoptr(LabRig) rig = lab_rig_new(group, farm);
+
+	if (!lab_rig_check(env, rig, error) || !lab_rig_build(env, rig, error) ||
+	    !lab_accel_choose(env, rig, error) || !attach(env, rig, unpacked, error))
+		return FALSE;
+	g_autofree char *dir = lab_plan_scratch(env, "configure", error);
+	g_autoptr(LabTrial) trial = dir ? boot_configurer(env, rig, dir, overlay, error) : NULL;
+
+	if (!trial)
+		return FALSE;
+	if (trouble_of(trial))
+		return lab_fail(error, LAB_ERROR_FAILED,
+				"its packages could not be configured: %s; the logs are in %s",
+				trouble_of(trial), dir);
+	return lab_remove(dir, error);
+}
+
+static LabDiskImage *get_disk(const LabEnv *env, const LabRig *rig, GError **error)
+{
+	const LabDisk *disk = rig->group->scenario->disk;
+	LabDiskImage *image = lab_disk_get(env, rig->arch, disk, configure, error);
+
+	if (!image)
+		g_prefix_error(error, "disk %s: ", disk->name);
+	return image;
+}
+
+gboolean lab_rig_check_disk(const LabEnv *env, LabRig *rig, GError **error)
+{
+	if (!rig->group->scenario->disk)
+		return TRUE;
+	g_autoptr(LabDiskImage) image = get_disk(env, rig, error);
+
+	if (!image)
+		return FALSE;
+	LAB_EACH (LabCase, spec, rig->group->scenario->cases)
+		lab_machine_need_disk(spec->machine, lab_disk_filesystem(image));
+	return TRUE;
+}
 
 gboolean lab_rig_add_disk(const LabEnv *env, LabRig *rig, GError **error)
 {
-	return TRUE;
+	const LabDisk *disk = rig->group->scenario->disk;
+
+	if (!disk)
+		return TRUE;
+	g_autoptr(LabDiskImage) image = get_disk(env, rig, error);
+
+	if (!image)
+		return FALSE;
+	g_autofree char *identity = g_strjoin(" ", disk->name, image->id, NULL);
+	g_autofree char *packages = lab_strings_join(image->packages, " ");
+
+	LAB_EACH (LabBuild, build, rig->builds) {
+		lab_pairs_set(build->manifest, "disk", identity);
+		if (*packages)
+			lab_pairs_set(build->manifest, "disk_packages", packages);
+	}
+	return attach(env, rig, image, error);
 }
 
 gboolean lab_trial_salvage(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
 			   const char *overlay, GError **error)
 {
-	return TRUE;
+	g_autofree char *dir = g_build_filename(setup->dir, LAB_FILE_COLLECTED, NULL);
+	g_autoptr(GError) cause = NULL;
+	LabSalvage salvage = {
+		.overlay = overlay,
+		.root = lab_pairs_get(setup->build->manifest, ROOT_KEY) ?: "",
+		.patterns = setup->spec->collect,
+		.kvm = !trial->host && g_strcmp0(trial->accel, "kvm") == 0,
+		.dir = dir,
+	};
+
+	/* The files are a help to whoever reads the run. No verdict rests on them. */
+	if (!lab_disk_salvage(env, &salvage, trial, &cause))
+		lab_strings_addf(trial->remarks, "files could not be salvaged from the disk: %s",
+				 cause->message);
+	return lab_env_check(env, error);
 }

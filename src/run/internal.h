@@ -122,6 +122,8 @@ gboolean lab_trial_execute(const LabEnv *env, const LabTrialSetup *setup, LabTri
 
 /* ---- disk.c ---- */
 
+/* Makes the scenario's disk, if any, and adds to each machine what its file system needs. */
+gboolean lab_rig_check_disk(const LabEnv *env, LabRig *rig, GError **error);
 /* If the scenario has a disk, makes it and gives it to each side of a rig that is otherwise built.
  */
 gboolean lab_rig_add_disk(const LabEnv *env, LabRig *rig, GError **error);

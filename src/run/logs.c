@@ -4,9 +4,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define COLLECTED_BYTES (64 * LAB_MIB) /* of all files together */
-#define COLLECTED_FILES 1000
-
 static const char *const names[] = {
 	[LAB_LOG_CONSOLE] = LAB_FILE_CONSOLE, [LAB_LOG_STDOUT] = LAB_FILE_STDOUT,
 	[LAB_LOG_STDERR] = LAB_FILE_STDERR,   [LAB_LOG_SETUP] = LAB_FILE_SETUP,
@@ -57,7 +54,7 @@ static void note_cut(LabLogs *logs, LabLogKind kind)
 
 gsize lab_logs_write(LabLogs *logs, LabLogKind kind, const void *data, gsize length)
 {
-	gint64 limit = kind == LAB_LOG_COLLECTED ? COLLECTED_BYTES : LAB_LOG_LIMIT;
+	gint64 limit = kind == LAB_LOG_COLLECTED ? LAB_COLLECTED_BYTES : LAB_LOG_LIMIT;
 	gsize kept = MIN(length, (gsize)(limit - logs->sizes[kind]));
 
 	if (logs->fds[kind] < 0 && kind != LAB_LOG_COLLECTED)
@@ -77,7 +74,7 @@ void lab_logs_collect(LabLogs *logs, const char *relative)
 	LabTrial *trial = logs->trial;
 
 	close_log(logs, LAB_LOG_COLLECTED);
-	if (trial->collected->len >= COLLECTED_FILES) {
+	if (trial->collected->len >= LAB_COLLECTED_FILES) {
 		note_cut(logs, LAB_LOG_COLLECTED);
 		return;
 	}

@@ -97,7 +97,7 @@ gboolean lab_rig_check(const LabEnv *env, LabRig *rig, GError **error)
 		if (!lab_kernel_check(env, &request, error))
 			return FALSE;
 	}
-	return TRUE;
+	return lab_rig_check_disk(env, rig, error);
 }
 
 static gboolean build_kernels(const LabEnv *env, LabRig *rig, const Needs *needs, GError **error)

@@ -24,6 +24,7 @@ PLACES = {
     "topology": ["machine", "topology"],
     "device": ["machine", "devices"],
     "program": ["programs"],
+    "disk": ["disk"],
     "requires": ["requires"],
     "case": ["cases"],
     "expect": ["cases", "expect"],

@@ -1,0 +1,12 @@
+# The guest that configures the packages of a new disk. It boots Debian's stock kernel, so that no
+# kernel under test has a hand in the disk.
+name: configure
+kernels: {source: debian}
+machine: {memory: 1G, boot_timeout: 10m}
+disk: debian
+files: [configure.sh]
+cases:
+  - name: configure
+    # From memory, as a disk with a deleted file open cannot be made read-only.
+    run: mv configure.sh /run && exec sh /run/configure.sh
+    timeout: 2h
