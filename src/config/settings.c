@@ -266,3 +266,65 @@ gboolean lab_config_set(LabEnv *env, const char *key, const char *value, GError 
 		apply(r, env, &settings[index], cfg_flag(r, key, value));
 	return cfg_finish(r, error);
 }
+
+static gboolean is_number(const Setting *setting)
+{
+	return setting->kind == SETTING_COUNT || setting->kind == SETTING_DAYS ||
+	       setting->kind == SETTING_SIZE || setting->kind == SETTING_DISK_SIZE;
+}
+
+/* Text is escaped as in a URI, as a path need not be UTF-8. */
+static void save_text(json_object *saved, const char *key, const char *text)
+{
+	g_autofree char *escaped = text ? g_uri_escape_string(text, "/:@ ", TRUE) : NULL;
+
+	lab_json_set_text(saved, key, escaped);
+}
+
+json_object *lab_config_save_settings(const LabEnv *env)
+{
+	json_object *saved = json_object_new_object(), *hosts = json_object_new_array();
+
+	for (const Setting *setting = settings; setting->key; setting++) {
+		const void *field = G_STRUCT_MEMBER_P(env, setting->offset);
+
+		if (is_number(setting))
+			lab_json_set_int(saved, setting->variable, *(const gint64 *)field);
+		else if (setting->kind == SETTING_BOOL)
+			lab_json_set_bool(saved, setting->variable, *(const gboolean *)field);
+		else
+			save_text(saved, setting->variable, *(char *const *)field);
+	}
+	LAB_EACH (const LabHost, host, env->hosts) {
+		json_object *entry = json_object_new_object();
+
+		lab_json_set_text(entry, "name", host->name);
+		lab_json_set_text(entry, "uri", host->uri);
+		lab_json_set_int(entry, "slots", host->slots);
+		json_object_array_add(hosts, entry);
+	}
+	lab_json_set(saved, "hosts", hosts);
+	return saved;
+}
+
+void lab_config_restore_settings(LabEnv *env, json_object *saved)
+{
+	for (const Setting *setting = settings; setting->key; setting++) {
+		void *field = G_STRUCT_MEMBER_P(env, setting->offset);
+		g_autofree char *text =
+			g_uri_unescape_string(lab_json_get_text(saved, setting->variable), NULL);
+
+		/* An older labd does not know the settings of a newer worker. */
+		if (!lab_json_get(saved, setting->variable))
+			continue;
+		if (is_number(setting))
+			*(gint64 *)field = lab_json_get_int(saved, setting->variable);
+		else if (setting->kind == SETTING_BOOL)
+			*(gboolean *)field = lab_json_get_bool(saved, setting->variable);
+		else
+			lab_text_set(field, text);
+	}
+	LAB_JSON_EACH (host, lab_json_get(saved, "hosts"))
+		lab_env_add_host(env, lab_json_get_text(host, "name"),
+				 lab_json_get_text(host, "uri"), lab_json_get_int(host, "slots"));
+}

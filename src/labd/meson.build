@@ -1,2 +1,2 @@
 sources = files('main.c')
-uses = ['base']
+uses = ['daemon']

@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "page.h"
+
+#define REFRESH_SECONDS 15
+
+static const struct {
+	const char *path;
+	const char *name;
+} menu[] = {
+	{ "/", "Overview" },	 { "/jobs", "Jobs" },
+	{ "/runs", "Runs" },	 { "/regressions", "Regressions" },
+	{ "/trends", "Trends" },
+};
+
+static const struct {
+	const char *tone;
+	const char *const *words;
+} tones[] = {
+	{ "good", LAB_ARGV("pass", "fixed", "improved", "reachable") },
+	{ "bad", LAB_ARGV("regression", "refuted", "error", "unreachable", "new", "still-there",
+			  "in-mainline") },
+	{ "unsure", LAB_ARGV("inconclusive", "accepted", "not-tested", "refused", "cancelling") },
+	{ "active", LAB_ARGV("running") },
+};
+
+static void write_link(Page *page, const char *url, const char *name, gboolean current)
+{
+	PUT(page, "<a href=\"%s\"", url);
+	if (current)
+		PUT(page, " aria-current=\"page\"");
+	PUT(page, ">%s</a>", name);
+}
+
+Page page_begin(const char *section, const char *title, gboolean live)
+{
+	Page page = { g_string_new(NULL), lab_strings_new() };
+
+	PUT(&page,
+	    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+	    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+	    "<title>%s - labd</title>\n",
+	    title);
+	if (live)
+		PUT(&page, "<meta http-equiv=\"refresh\" content=\"%d\">\n", REFRESH_SECONDS);
+	g_string_append_printf(page.out, "<style>\n%s</style>\n", dashboard_style_sheet);
+	PUT(&page, "</head>\n<body>\n<nav><b>labd</b>");
+	for (gsize i = 0; i < G_N_ELEMENTS(menu); i++)
+		write_link(&page, menu[i].path, menu[i].name, g_str_equal(section, menu[i].path));
+	PUT(&page, "</nav>\n<main>\n");
+	return page;
+}
+
+char *page_finish(Page *page)
+{
+	PUT(page,
+	    "</main>\n<footer>labd " LAB_VERSION " &middot; times are UTC &middot; "
+	    "<a href=\"/api/v1/openapi.yaml\">API</a> &middot; <a href=\"/metrics\">metrics</a>"
+	    "</footer>\n</body>\n</html>\n");
+	g_ptr_array_unref(page->kept);
+	return g_string_free(page->out, FALSE);
+}
+
+const char *page_keep(Page *page, char *text)
+{
+	g_ptr_array_add(page->kept, text);
+	return text;
+}
+
+const char *page_run_url(Page *page, const char *run)
+{
+	g_autofree char *escaped = g_uri_escape_string(run, NULL, FALSE);
+
+	return page_keep(page, g_strconcat("/runs/", escaped, NULL));
+}
+
+void page_time(Page *page, const char *iso)
+{
+	g_autofree char *minute = g_strndup(iso, strlen("YYYY-MM-DDTHH:MM"));
+
+	if (*iso)
+		PUT(page, "<time datetime=\"%s\">%s</time>", iso, g_strdelimit(minute, "T", ' '));
+}
+
+const char *page_tone(const char *word)
+{
+	for (gsize i = 0; i < G_N_ELEMENTS(tones); i++)
+		if (g_strv_contains(tones[i].words, word))
+			return tones[i].tone;
+	return "none";
+}
+
+void page_badge(Page *page, const char *word)
+{
+	g_autofree char *words = g_strdelimit(g_strdup(word), "-", ' ');
+
+	PUT(page, "<span class=\"badge %s\">%s</span>", page_tone(word), words);
+}
+
+gboolean page_table(Page *page, json_object *rows, const char *const *headings,
+		    const char *otherwise)
+{
+	if (!lab_json_length(rows)) {
+		PUT(page, "<p class=\"empty\">%s</p>\n", otherwise);
+		return FALSE;
+	}
+	PUT(page, "<div class=\"list scroll\"><table>\n<tr>");
+	for (; *headings; headings++)
+		if (**headings == '#')
+			PUT(page, "<th class=\"number\">%s</th>", *headings + 1);
+		else
+			PUT(page, "<th>%s</th>", *headings);
+	PUT(page, "</tr>\n");
+	return TRUE;
+}
+
+void page_end_table(Page *page)
+{
+	PUT(page, "</table></div>\n");
+}
+
+void page_filter(Page *page, const char *path, const char *name, const char *const *values,
+		 const char *chosen)
+{
+	PUT(page, "<p class=\"choices\">");
+	write_link(page, path, "all", !chosen);
+	for (; *values; values++) {
+		g_autofree char *url = g_strdup_printf("%s?%s=%s", path, name, *values);
+
+		write_link(page, url, *values, g_strcmp0(chosen, *values) == 0);
+	}
+	PUT(page, "</p>\n");
+}
+
+void page_older(Page *page, const char *name, const char *chosen, const char *last)
+{
+	g_autofree char *before = g_uri_escape_string(last, NULL, FALSE);
+
+	PUT(page, "<p><a rel=\"next\" href=\"?%s=%s&amp;before=%s\">Older &rarr;</a></p>\n", name,
+	    chosen ?: "", before);
+}
+
+char *lab_dashboard_error(const char *title, const char *message)
+{
+	Page page = page_begin("", title, FALSE);
+
+	PUT(&page, "<header class=\"unsure\"><h1>%s</h1><p class=\"reason\">%s.</p></header>\n",
+	    title, message);
+	return page_finish(&page);
+}
