@@ -45,6 +45,9 @@ GString *check_git(const CheckRepo *repo, CheckGitView view, const char *const *
 			"core.hooksPath=/dev/null", NULL);
 	for (; *argv; argv++)
 		lab_strings_add(words, *argv, NULL);
+	/* GLib 2.74 writes in place without truncating, which would leave the last input's tail. */
+	if (input && !lab_remove(file, error))
+		return NULL;
 	if (input && !g_file_set_contents_full(file, input->str, (gssize)input->len,
 					       G_FILE_SET_CONTENTS_NONE, 0600, error))
 		return NULL;

@@ -223,3 +223,10 @@ def test_as_a_series_check_of_b4(lab, tree, lore):
     assert "404" in result(2)
     lore[first_id(mbox)] = gzip.compress(mbox.encode())
     assert result(3).startswith("inconclusive: ")
+
+
+def test_a_short_patch_after_a_long_one_applies(lab, tree):
+    tree.commit("mm: long", {"mm/a.c": "int a;\n" * 50, "mm/b.c": "int b;\n"})
+    tree.commit("mm: short", {"mm/util.c": "int util = 3;\n"})
+    plan = tree.plan(lab.write("series", tree.mbox("--base=main")))
+    assert plan["series"]["touched"] == ["mm/a.c", "mm/b.c", "mm/util.c"]
