@@ -118,6 +118,7 @@ static void abandon(const CliComparison *comparison, gint64 id, GError **error)
 
 	if (!g_cancellable_is_cancelled(env->cancel)) {
 		g_prefix_error(error, "job %" G_GINT64_FORMAT " may still be running: ", id);
+		cli_blame_lab(error);
 		return;
 	}
 	g_autoptr(json_object) job = lab_client_cancel(comparison->client, id, &cause);

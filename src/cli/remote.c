@@ -69,6 +69,13 @@ int cli_job_exit(json_object *job)
 	return number;
 }
 
+gboolean cli_blame_lab(GError **error)
+{
+	if (g_error_matches(*error, LAB_ERROR, LAB_ERROR_INPUT))
+		(*error)->code = LAB_ERROR_FAILED;
+	return FALSE;
+}
+
 /* The report is made anew, so that it names the folder that it is in. */
 static gboolean bring_back(LabClient *client, const char *run, const char *out, CliOutcome *outcome,
 			   GError **error)
@@ -110,7 +117,7 @@ gboolean cli_job_outcome(const Cli *cli, LabClient *client, json_object *job, co
 		return lab_fail(error, LAB_ERROR_FAILED,
 				"job %" G_GINT64_FORMAT " has no result: it is %s", id, state);
 	if (!failure)
-		return get_report(cli, result, out, outcome, error);
+		return get_report(cli, result, out, outcome, error) || cli_blame_lab(error);
 	if (out && lab_json_get_text(result, "run") && get_report(cli, result, out, outcome, NULL))
 		lab_note(cli->env, "The evidence so far is also in %s", outcome->dir);
 	return lab_fail(error,

@@ -23,6 +23,8 @@ int cli_show_queued(const Cli *cli, json_object *job);
 void cli_note_line(const char *line, void *env);
 /* What has become of a job, in a few words. */
 char *cli_job_state(json_object *job);
+/* Once a job has run, exit status 2 would say that nothing did. Gives FALSE. */
+gboolean cli_blame_lab(GError **error);
 /* The exit status of a job that has ended. */
 int cli_job_exit(json_object *job);
 
@@ -47,4 +49,3 @@ char *cli_render(const Cli *cli, const CliOutcome *outcome, const char *format, 
 /* Prints it in `format`, or for NULL as --json asks, and gives the exit status of its verdict. */
 int cli_show(const Cli *cli, const CliOutcome *outcome, const char *format, GError **error);
 gboolean cli_check_format(const char *format, GError **error);
-gboolean lab_run_check_out(const char *out, GError **error); /* UNWRITTEN */

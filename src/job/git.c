@@ -35,6 +35,9 @@ GString *job_git(const LabEnv *env, const char *repository, LabCommand command,
 {
 	g_autofree char *file = g_build_filename(repository, "input", NULL);
 
+	/* GLib 2.74 writes in place without truncating, which would leave the last input's tail. */
+	if (input && !lab_remove(file, error))
+		return NULL;
 	if (input && !g_file_set_contents_full(file, input->str, (gssize)input->len,
 					       G_FILE_SET_CONTENTS_NONE, 0600, error))
 		return NULL;

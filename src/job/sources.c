@@ -22,7 +22,8 @@ gboolean job_url_is_local(const char *url)
 	g_autofree char *host =
 		g_regex_match(regex, url, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 
-	return !strchr(url, ':') || !host || !*host || lab_job_host_is_loopback(host);
+	/* As for git, a slash before the first colon makes it a path. */
+	return url[strcspn(url, ":/")] != ':' || !host || !*host || lab_job_host_is_loopback(host);
 }
 
 /* Turns an address that leads to this host into the folder or the file that it gives. */

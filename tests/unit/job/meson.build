@@ -1,0 +1,2 @@
+tests = ['files', 'trees']
+helpers = files('trip.c')
