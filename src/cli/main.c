@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli.h"
+#include "complete.h"
 
 #include "lab/model.h"
 
@@ -66,6 +67,26 @@ static const Command *find_command(const char *name, GError **error)
 	lab_fail(error, LAB_ERROR_INPUT, "there is no command \"%s\"; try `labctl %s`", name,
 		 nearest ?: "--help");
 	return NULL;
+}
+
+/* The last word is the one being typed. What follows `submit` is a command line of its own. */
+static void complete(char **words)
+{
+	gboolean submitted = words[0] && words[1] && g_str_equal(words[0], "submit");
+	const char *const *jobs = LAB_ARGV("run", "check", "nightly");
+
+	if (submitted && (!words[2] || g_strv_contains(jobs, words[1])) && *words[1] != '-')
+		words++;
+	else
+		submitted = FALSE;
+	for (gsize i = 0; words[0] && i < G_N_ELEMENTS(commands); i++) {
+		const Command *command = &commands[i];
+
+		if (words[1] && g_str_equal(command->name, words[0]))
+			cli_complete(command->usage, words);
+		else if (!words[1] && (!submitted || g_strv_contains(jobs, command->name)))
+			printf("%s\t%s\n", command->name, command->summary);
+	}
 }
 
 static void interrupting_signals(sigset_t *set)
@@ -174,6 +195,10 @@ int main(int argc, char **argv)
 	}
 	if (g_str_equal(argv[1], "--version")) {
 		puts("labctl " LAB_VERSION);
+		return 0;
+	}
+	if (g_str_equal(argv[1], "--complete")) {
+		complete(argv + 2);
 		return 0;
 	}
 	return dispatch(argv);
