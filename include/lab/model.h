@@ -398,6 +398,8 @@ typedef struct {
 LAB_RECORD(LabGroup, lab_group)
 
 const LabProfile *lab_group_profile(const LabGroup *group);
+/* How often its command runs in one guest, warm-ups included. */
+gint64 lab_case_runs(const LabCase *spec);
 /* The modes that a case's judged trials run in, as a mask of 1 << LabMode. */
 guint lab_case_modes(const LabCase *spec, const char *accel);
 /* The clock that its call graphs are sampled under. */

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define FIFO "/lab/deaths"
@@ -127,6 +128,11 @@ void deaths_forward(Agent *agent)
 
 static bool anyone_dumping(void)
 {
+	siginfo_t child;
+
+	/* Every process of the case descends from init. */
+	if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0)
+		return false;
 	DIR *proc = opendir("/proc");
 	bool dumping = false;
 

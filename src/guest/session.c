@@ -30,7 +30,7 @@ LabSession *lab_session_new(const LabCase *spec, LabTrial *trial, LabGuestHandle
 	session->handler = handler;
 	session->user = user;
 	session->input = g_byte_array_new();
-	session->runs = spec->measure ? spec->measure->warmup + MAX(1, spec->measure->repeat) : 1;
+	session->runs = lab_case_runs(spec);
 	return session;
 }
 

@@ -8,6 +8,11 @@ const LabProfile *lab_group_profile(const LabGroup *group)
 	return first->profile;
 }
 
+gint64 lab_case_runs(const LabCase *spec)
+{
+	return spec->measure ? spec->measure->warmup + MAX(1, spec->measure->repeat) : 1;
+}
+
 guint lab_case_modes(const LabCase *spec, const char *accel)
 {
 	guint modes = 0;

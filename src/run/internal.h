@@ -39,7 +39,9 @@ typedef struct {
 	LabGroup *group; /* lent */
 	LabFarm *farm;	 /* lent; NULL if it is only built */
 	const LabArch *arch;
-	GPtrArray *berths;     /* LabBerth */
+	GPtrArray *berths; /* LabBerth */
+	char *root;	   /* the initramfs that its sides share, once made */
+	char *root_id;
 	GPtrArray *builds;     /* LabBuild, by side */
 	LabStrings *initramfs; /* by side */
 	char *failure;	       /* if the lab could not make it ready */
@@ -100,8 +102,9 @@ typedef struct {
 	const LabBuild *build;
 	const char *initramfs;
 	gboolean instructions;
-	gboolean warm;	 /* it may start from a saved state, if it is untimed */
-	const char *dir; /* for its logs */
+	gboolean warm;	   /* it may start from a saved state, if it is untimed */
+	const char *dir;   /* for its logs */
+	gboolean evidence; /* which must outlast a crash of the host */
 	LabAttachment attachment;
 	const char *keep_disk; /* where to leave the overlay with the guest's writes, or NULL */
 } LabTrialSetup;

@@ -27,7 +27,8 @@ static void open_log(LabLogs *logs, LabLogKind kind)
 
 static void close_log(LabLogs *logs, LabLogKind kind)
 {
-	if (logs->fds[kind] >= 0 && logs->sizes[kind] && fdatasync(logs->fds[kind]) < 0)
+	if (logs->fds[kind] >= 0 && logs->sizes[kind] && logs->durable &&
+	    fdatasync(logs->fds[kind]) < 0)
 		note_failure(logs, kind);
 	lab_fd_close(g_steal_fd(&logs->fds[kind]));
 }

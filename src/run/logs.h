@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
 	const char *dir;
 	LabTrial *trial;
+	gboolean durable; /* they are evidence, and are synced */
 	int fds[LAB_LOG_COUNT];
 	gint64 sizes[LAB_LOG_COUNT];
 	GError *error; /* the first write that failed */
@@ -26,5 +27,4 @@ void lab_logs_open(LabLogs *logs, const char *dir, LabTrial *trial);
 /* Returns how many of the bytes were kept. */
 gsize lab_logs_write(LabLogs *logs, LabLogKind kind, const void *data, gsize length);
 void lab_logs_collect(LabLogs *logs, const char *relative);
-/* Syncs and closes them all. */
 gboolean lab_logs_close(LabLogs *logs, GError **error);

@@ -75,21 +75,29 @@ void lab_rig_free(LabRig *rig)
 	g_ptr_array_unref(rig->berths);
 	g_ptr_array_unref(rig->builds);
 	g_ptr_array_unref(rig->initramfs);
+	g_free(rig->root);
+	g_free(rig->root_id);
 	g_free(rig->failure);
 	g_free(rig);
+}
+
+static gboolean build_root(const LabEnv *env, LabRig *rig, const Needs *needs,
+			   const char *selftests, GError **error)
+{
+	g_clear_pointer(&rig->root, g_free);
+	g_clear_pointer(&rig->root_id, g_free);
+	rig->root = lab_image_build(env, rig->group->scenario, needs->sysroot, selftests,
+				    &rig->root_id, error);
+	return rig->root != NULL;
 }
 
 gboolean lab_rig_check(const LabEnv *env, LabRig *rig, GError **error)
 {
 	const LabScenario *scenario = rig->group->scenario;
 	g_auto(Needs) needs = needs_of(scenario);
-	g_autofree char *id = NULL;
 
-	if (!lab_rig_find_berths(env, rig, error) || !get_sysroot(env, scenario, &needs, error))
-		return FALSE;
-	g_autofree char *root = lab_image_build(env, scenario, needs.sysroot, NULL, &id, error);
-
-	if (!root)
+	if (!lab_rig_find_berths(env, rig, error) || !get_sysroot(env, scenario, &needs, error) ||
+	    !build_root(env, rig, &needs, NULL, error))
 		return FALSE;
 	LAB_EACH (const LabSide, side, scenario->sides) {
 		LabKernelRequest request = request_for(rig, &needs, side);
@@ -116,15 +124,16 @@ static gboolean build_kernels(const LabEnv *env, LabRig *rig, const Needs *needs
 }
 
 /* The selftests are the last patched tree's, so that a new test runs on the baseline too. */
-static char *build_root(const LabEnv *env, const LabRig *rig, Needs *needs, char **id,
-			GError **error)
+static gboolean complete_root(const LabEnv *env, LabRig *rig, Needs *needs, GError **error)
 {
 	const LabScenario *scenario = rig->group->scenario;
 	g_autofree char *selftests = NULL;
 	guint side = scenario->sides->len - 1;
 
+	if (rig->root && !scenario->kselftest->len)
+		return TRUE;
 	if (!get_sysroot(env, scenario, needs, error))
-		return NULL;
+		return FALSE;
 	while (side && !lab_rig_can_boot(rig, side))
 		side--;
 	if (scenario->kselftest->len && lab_rig_can_boot(rig, side)) {
@@ -133,29 +142,24 @@ static char *build_root(const LabEnv *env, const LabRig *rig, Needs *needs, char
 		selftests = lab_kernel_selftests(env, &request, scenario->kselftest, needs->sysroot,
 						 error);
 		if (!selftests)
-			return NULL;
+			return FALSE;
 	}
-	return lab_image_build(env, scenario, needs->sysroot, selftests, id, error);
+	return build_root(env, rig, needs, selftests, error);
 }
 
 gboolean lab_rig_build(const LabEnv *env, LabRig *rig, GError **error)
 {
 	g_auto(Needs) needs = needs_of(rig->group->scenario);
-	g_autofree char *id = NULL;
 
-	if (!build_kernels(env, rig, &needs, error))
-		return FALSE;
-	g_autofree char *root = build_root(env, rig, &needs, &id, error);
-
-	if (!root)
+	if (!build_kernels(env, rig, &needs, error) || !complete_root(env, rig, &needs, error))
 		return FALSE;
 	LAB_EACH (LabBuild, build, rig->builds) {
-		char *initramfs = lab_image_with_modules(env, root, build->modules, error);
+		char *initramfs = lab_image_with_modules(env, rig->root, build->modules, error);
 
 		if (!initramfs)
 			return FALSE;
 		g_ptr_array_add(rig->initramfs, initramfs);
-		lab_pairs_set(build->manifest, "guest_image", id);
+		lab_pairs_set(build->manifest, "guest_image", rig->root_id);
 	}
 	return lab_rig_add_disk(env, rig, error);
 }

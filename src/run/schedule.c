@@ -41,6 +41,7 @@ static LabObservation *run_trial(const Schedule *schedule, const Task *task, Lab
 	g_autofree char *dir = lab_evidence_path(schedule->evidence, trial->id, NULL);
 
 	setup.dir = dir;
+	setup.evidence = TRUE;
 	setup.warm = !task->cold;
 	if (!lab_trial_execute(schedule->env, &setup, trial, error) ||
 	    !lab_evidence_end_trial(schedule->evidence, trial, error))

@@ -31,8 +31,13 @@ static LabSolo *run_alone(const LabEnv *env, const char *what, const LabBerth *b
 	if (!solo->dir || !lab_trial_execute_alone(env, berth, &setup, trial, error))
 		return NULL;
 	g_autofree char *record = g_build_filename(solo->dir, "trial.json", NULL);
+	g_autoptr(json_object) json = lab_record_to_json(&lab_trial_type, trial);
 
-	if (lab_record_write(&lab_trial_type, trial, record, error))
+	/* Not synced: it is only for a person to look at, and is mostly removed at once. */
+	if (json_object_to_file_ext(record, json,
+				    JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE) < 0)
+		lab_fail_errno(error, "cannot write %s", record);
+	else
 		solo->observation = lab_report_observe_folder(solo->dir, setup.spec, trial, error);
 	return solo->observation ? g_steal_pointer(&solo) : NULL;
 }

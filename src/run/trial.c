@@ -42,9 +42,7 @@ static void end_by_guest(LabWatch *watch, const char *problem)
 
 static gboolean is_winding_up(const LabWatch *watch)
 {
-	const LabMeasure *measure = watch->setup->spec->measure;
-
-	return watch->trial->repeats->len >= (measure ? measure->warmup + measure->repeat : 1);
+	return watch->trial->repeats->len >= lab_case_runs(watch->setup->spec);
 }
 
 static void set_deadline(LabWatch *watch)
@@ -384,6 +382,7 @@ static gboolean attempt(const LabEnv *env, const LabTrialSetup *setup, LabTrial 
 	watch.vm_spec.overlay = setup->keep_disk ?: overlay;
 	lab_attach_prepare(&watch);
 	lab_logs_open(&watch.logs, setup->dir, trial);
+	watch.logs.durable = setup->evidence;
 	if (!watch.logs.error &&
 	    lab_requires_met(setup->spec->requires, setup->arch, setup->build, trial))
 		boot_and_watch(&watch);
