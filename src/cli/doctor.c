@@ -5,6 +5,7 @@
 #include "lab/kernel.h"
 #include "lab/vm.h"
 
+#include <glob.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -157,6 +158,93 @@ static void check_arch(Doctor *doctor, const LabArch *arch, const char *kernel)
 		check_boot(doctor, arch, kernel, without);
 }
 
+/* Says whether the host can run anything. */
+static gboolean check_host(Doctor *doctor, const LabHost *host, const char *name, Health without)
+{
+	g_autoptr(LabStrings) offers = lab_strings_new();
+	g_autoptr(GError) error = NULL;
+	g_autofree char *version = NULL;
+
+	for (gsize i = 0; lab_arch_at(i) && (!error || error->code == LAB_ERROR_NOT_FOUND); i++) {
+		g_clear_error(&error);
+		g_autoptr(LabEmulator) emulator =
+			lab_vm_probe(doctor->cli->env, host, lab_arch_at(i), &error);
+
+		if (!emulator)
+			continue;
+		lab_text_set(&version, emulator->version);
+		lab_strings_addf(offers, "%s%s", lab_arch_at(i)->name,
+				 emulator->kvm_problem ? "" : " (offers KVM)");
+	}
+	g_autofree char *list = lab_strings_join(offers, ", ");
+
+	if (!offers->len || (error && error->code != LAB_ERROR_NOT_FOUND)) {
+		tell(doctor, without, name, "%s: %s", host->uri ?: "embedded", error->message);
+		return FALSE;
+	}
+	tell(doctor, FINE, name, "%s: %s for %s", host->uri ?: "embedded", version, list);
+	return TRUE;
+}
+
+/* Only what the settings send guests to is a must, and of several hosts any one will do. */
+static void check_libvirt(Doctor *doctor)
+{
+	const LabEnv *env = doctor->cli->env;
+	gboolean used = g_str_equal(lab_env_backend(env), "libvirt"), any = FALSE;
+
+	if (!env->hosts->len) {
+		check_host(doctor, &(LabHost){ .name = "embedded" }, "libvirt",
+			   used ? BROKEN : LIMITED);
+		return;
+	}
+	LAB_EACH (const LabHost, host, env->hosts) {
+		g_autofree char *name = g_strconcat("host ", host->name, NULL);
+
+		any |= check_host(doctor, host, name, LIMITED);
+	}
+	if (used && !any)
+		tell(doctor, BROKEN, "libvirt",
+		     "no host can run guests; --backend qemu needs none");
+}
+
+/* libguestfs boots one of the host's own kernels. */
+static gboolean has_appliance_kernel(void)
+{
+	gboolean usable = FALSE;
+	glob_t images = { 0 };
+
+	glob("/boot/vmlinu[xz]-*", 0, NULL, &images);
+	for (gsize i = 0; i < images.gl_pathc; i++) {
+		const char *image = images.gl_pathv[i];
+		g_autofree char *modules =
+			g_strconcat("/lib/modules/", strchr(image, '-') + 1, NULL);
+
+		usable |= access(image, R_OK) == 0 && access(modules, R_OK) == 0;
+	}
+	globfree(&images);
+	return usable || g_getenv("SUPERMIN_KERNEL");
+}
+
+static void check_libguestfs(Doctor *doctor)
+{
+	g_autofree char *helper = g_build_filename(doctor->cli->env->helper_dir, "labdisk", NULL);
+	g_autofree char *converter = g_find_program_in_path("qemu-img");
+	const char *lack = NULL;
+
+	if (access(helper, X_OK) < 0)
+		lack = "labdisk: run ./setup build --all, or install the package labctl-disk";
+	else if (!converter)
+		lack = "qemu-img: apt install qemu-utils";
+	else if (!has_appliance_kernel())
+		lack = "a kernel in /boot that you may read, with its modules: "
+		       "on x86-64, apt install linux-image-cloud-amd64";
+	if (lack)
+		tell(doctor, LIMITED, "libguestfs", "disk images need %s", lack);
+	else
+		tell(doctor, FINE, "libguestfs",
+		     "labdisk, qemu-img and a kernel to boot are there");
+}
+
 int cli_doctor(Cli *cli, GError **error)
 {
 	g_autofree char *kernel = NULL;
@@ -184,6 +272,8 @@ int cli_doctor(Cli *cli, GError **error)
 
 		check_arch(&doctor, lab_arch_at(i), boot ? kernel ?: "debian" : NULL);
 	}
+	check_libvirt(&doctor);
+	check_libguestfs(&doctor);
 	if (!lab_env_check(cli->env, error))
 		return CLI_FAILED;
 	if (cli->json)

@@ -238,6 +238,7 @@ gboolean virt_keep(Virt *virt, json_object *request, json_object *answer, GError
 void virt_tidy(Virt *virt)
 {
 	if (virt->root) {
+		virt_relay_hang_up(virt);
 		virt_embed_show_log(virt);
 		virt_embed_clear(virt->root);
 		return;

@@ -29,7 +29,7 @@ typedef struct {
 struct Relay {
 	Outlet console, channel;
 	virStream *stream;
-	int events; /* that the stream is watched for */
+	int events;	     /* that the stream is watched for */
 	GByteArray *inbound; /* for the agent */
 	gint64 console_offset;
 	double console_due;
@@ -208,8 +208,8 @@ gboolean virt_relay_pump(Virt *virt, GError **error)
 		if (began - relay->ending_since > ENDING_LONGEST)
 			return lab_fail(error, LAB_ERROR_HOST_LOST, "the agent's channel broke");
 	}
-	relay->done =
-		relay->console_ended && !relay->console.pending->len && !relay->channel.pending->len;
+	relay->done = relay->console_ended && !relay->console.pending->len &&
+		      !relay->channel.pending->len;
 	if (relay->done) {
 		close_outlet(&relay->channel);
 		close_outlet(&relay->console);
@@ -236,4 +236,10 @@ void virt_relay_discard(Virt *virt)
 	virt->relay->discard = TRUE;
 	flush(virt->relay, &virt->relay->channel);
 	flush(virt->relay, &virt->relay->console);
+}
+
+void virt_relay_hang_up(Virt *virt)
+{
+	if (virt->relay)
+		virStreamAbort(virt->relay->stream);
 }

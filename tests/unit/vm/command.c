@@ -1,12 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* QEMU's command lines, against golden files. TEST_REGENERATE=1 writes those anew. */
-#include "lab/vm.h"
+/* QEMU's command lines and libvirt's XML, against golden files. TEST_REGENERATE=1 writes those. */
+#include "libvirt.h"
+
+static void expect(const char *name, const char *suffix, const char *text)
+{
+	g_autofree char *path =
+		g_strdup_printf(LAB_SOURCE_DIR "/tests/unit/vm/golden/%s.%s", name, suffix);
+
+	if (g_getenv("TEST_REGENERATE"))
+		g_assert_true(lab_file_write(path, text, -1, NULL));
+	g_autofree char *golden = lab_file_read(path, LAB_MIB, NULL, NULL);
+
+	g_assert_cmpstr(text, ==, golden);
+}
+
+static void compare_xml(const char *name, const LabVmSpec *spec)
+{
+	g_autoptr(GArray) cores = g_array_new(FALSE, FALSE, sizeof(double));
+	LabSite site = { .name = "labctl-0123-45-6",
+			 .owner = "0123-45-6",
+			 .kernel = "/a, <b>/kernel",
+			 .initramfs = "/a, <b>/initramfs",
+			 .overlay = "/a, 'b'/overlay",
+			 .console = "/a, 'b'/console",
+			 .cores = g_array_append_vals(cores, (double[]){ 0, 2, 5 }, 3) };
+	g_autofree char *xml = lab_libvirt_xml(spec, &site);
+
+	expect(name, "xml", xml);
+}
 
 static void compare(const char *name, const char *arch, const LabMachine *machine, LabVmSpec spec)
 {
-	g_autofree char *path =
-		g_strdup_printf(LAB_SOURCE_DIR "/tests/unit/vm/golden/%s.args", name);
-
 	spec.arch = lab_arch_find(arch);
 	spec.emulator = &(LabEmulator){ .tsc_khz = 2400000 };
 	spec.machine = machine;
@@ -23,11 +47,8 @@ static void compare(const char *name, const char *arch, const LabMachine *machin
 						      " ",
 				       word);
 	g_string_append_c(text, '\n');
-	if (g_getenv("TEST_REGENERATE"))
-		g_assert_true(lab_file_write(path, text->str, -1, NULL));
-	g_autofree char *golden = lab_file_read(path, LAB_MIB, NULL, NULL);
-
-	g_assert_cmpstr(text->str, ==, golden);
+	expect(name, "args", text->str);
+	compare_xml(name, &spec);
 }
 
 static LabMachine *with_ivshmem(void)
@@ -53,7 +74,8 @@ static void each_architecture_under_kvm(void)
 	for (gsize i = 0; lab_arch_at(i); i++) {
 		g_autofree char *name = g_strconcat(lab_arch_at(i)->name, "-kvm", NULL);
 
-		compare(name, lab_arch_at(i)->name, machine, (LabVmSpec){ .kvm = TRUE });
+		compare(name, lab_arch_at(i)->name, machine,
+			(LabVmSpec){ .kvm = TRUE, .pin = TRUE });
 	}
 }
 
@@ -80,6 +102,39 @@ static void a_shaped_machine_with_a_debugger(void)
 		(LabVmSpec){ .debugger = "/a, b/gdb", .survive = TRUE });
 }
 
+static void a_disk_and_text_that_is_markup(void)
+{
+	g_autoptr(LabMachine) machine = lab_machine_new();
+
+	machine->cpus = 2;
+	machine->threads = 2;
+	machine->numa_nodes = 3;
+	machine->memory = LAB_GIB;
+	machine->cmdline = g_strdup("a=\"</cmdline> &amp;\"");
+	lab_strings_add(machine->qemu_args, "-fw_cfg", "name=opt/a,string='/>\t<b\n", NULL);
+	compare("arm64-disk", "arm64", machine,
+		(LabVmSpec){ .disk = "/disk", .overlay = "/a, b/overlay" });
+}
+
+static void a_topology_is_completed_as_qemu_would(void)
+{
+	static const LabTopology shapes[][2] = {
+		{ { 0, 0, 0 }, { 1, 8, 1 } }, { { 2, 0, 0 }, { 2, 4, 1 } },
+		{ { 0, 2, 0 }, { 4, 2, 1 } }, { { 0, 0, 2 }, { 1, 4, 2 } },
+		{ { 2, 2, 0 }, { 2, 2, 2 } }, { { 0, 1, 2 }, { 4, 1, 2 } },
+	};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(shapes); i++) {
+		LabTopology shape =
+			lab_vm_topology(&(LabMachine){ .cpus = 8,
+						       .sockets = shapes[i][0].sockets,
+						       .cores = shapes[i][0].cores,
+						       .threads = shapes[i][0].threads });
+
+		g_assert_cmpmem(&shape, sizeof(shape), &shapes[i][1], sizeof(shape));
+	}
+}
+
 static void a_device_that_qemu_lacks_is_refused_by_name(void)
 {
 	g_autoptr(LabMachine) machine = with_ivshmem();
@@ -100,6 +155,9 @@ int main(int argc, char **argv)
 	g_test_add_func("/each-architecture-under-kvm", each_architecture_under_kvm);
 	g_test_add_func("/the-instruction-clock", the_instruction_clock);
 	g_test_add_func("/a-shaped-machine-with-a-debugger", a_shaped_machine_with_a_debugger);
+	g_test_add_func("/a-disk-and-text-that-is-markup", a_disk_and_text_that_is_markup);
+	g_test_add_func("/a-topology-is-completed-as-qemu-would",
+			a_topology_is_completed_as_qemu_would);
 	g_test_add_func("/a-device-that-qemu-lacks-is-refused-by-name",
 			a_device_that_qemu_lacks_is_refused_by_name);
 	return g_test_run();
