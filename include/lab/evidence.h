@@ -77,7 +77,8 @@ gboolean lab_evidence_finish(LabEvidence *evidence, GError **error);
 LabBuild *lab_evidence_build(const LabEvidence *evidence, const LabGroup *group, gint64 side,
 			     GError **error);
 char *lab_evidence_initramfs(const LabEvidence *evidence, const LabGroup *group, gint64 side);
-/* The finished trials of a case, of all sides, by mode, round and side. */
+/* The finished trials of a case, of all sides, by mode, round and side. They come without their
+ * commands, which are half of their size. */
 GPtrArray *lab_evidence_trials(const LabEvidence *evidence, const LabGroup *group,
 			       const LabCase *spec, GError **error);
 

@@ -96,6 +96,8 @@ GPtrArray *lab_evidence_trials(const LabEvidence *evidence, const LabGroup *grou
 
 		if (!trial)
 			return NULL;
+		g_ptr_array_unref(trial->command);
+		trial->command = lab_strings_new();
 		if (is_in_place(group, spec, trial, id))
 			g_ptr_array_add(trials, g_steal_pointer(&trial));
 	}

@@ -46,6 +46,7 @@ static LabObservation *run_trial(const Schedule *schedule, const Task *task, Lab
 	if (!lab_trial_execute(schedule->env, &setup, trial, error) ||
 	    !lab_evidence_end_trial(schedule->evidence, trial, error))
 		return NULL;
+	g_ptr_array_set_size(trial->command, 0);
 	/* From the folder, as the report will read it. */
 	return lab_report_observe(schedule->evidence, contest->spec, trial, error);
 }
