@@ -157,6 +157,7 @@ char *lab_fetch_git(const LabEnv *env, const char *url, const char *ref, char **
 	g_autofree char *lock_path = g_strconcat(dir, ".lock", NULL);
 	Repository repository = { env, dir, url, ref, local };
 
+	lab_cache_hold(env, dir);
 	if (!lab_dir_make(dir, error))
 		return NULL;
 	g_auto(LabFd) lock = lab_lock(env, lock_path, "another labctl's git fetch", error);

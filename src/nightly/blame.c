@@ -48,7 +48,7 @@ static gboolean convicts(const LabBisection *result)
 static LabBisection *try_suspects(const Night *night, const LabSymptom *symptom,
 				  const LabStrings *suspects)
 {
-	/* A small part of a cost, or another failure to compile, would be taken for the whole. */
+	/* Another failure to compile would be taken for this one. */
 	if (symptom->kind == LAB_SYMPTOM_BUILD)
 		return NULL;
 	LAB_EACH (const char, suspect, suspects) {
@@ -56,7 +56,7 @@ static LabBisection *try_suspects(const Night *night, const LabSymptom *symptom,
 		g_autoptr(LabBisection) result = bisect(night, symptom, parent, suspect, NULL);
 
 		if (convicts(result) && (!result->target->metric ||
-					 result->target->metric->change / symptom->change > 0.5))
+					 result->target->metric->change / symptom->change > MOST_OF_IT))
 			return g_steal_pointer(&result);
 	}
 	return NULL;

@@ -257,7 +257,9 @@ static char *see_metric(const Reading *reading, const LabSymptom *symptom, Sight
 		sight->older.clean = 1;
 		sight->older.shown = metric->verdict == LAB_VERDICT_IMPROVED;
 		sight->tag.shown = metric->verdict == LAB_VERDICT_REGRESSION;
-		sight->tag.clean = sight->older.shown || metric->verdict == LAB_VERDICT_UNCHANGED;
+		/* Within the threshold, most of a small cost may still be there. */
+		sight->tag.clean = sight->older.shown || (metric->verdict == LAB_VERDICT_UNCHANGED &&
+							  !(metric->change / symptom->change > MOST_OF_IT));
 		return g_strdup_printf("%s is %.6g %s on the tag, and %.6g on %s%s", metric->name,
 				       metric->patched, metric->unit, metric->baseline, reading->older_name,
 				       sight->tag.shown || sight->tag.clean ?

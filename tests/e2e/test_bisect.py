@@ -45,6 +45,7 @@ def refusal(lab, *args, **options):
         ((*ENDS, "--skip", "old..nwe"), "old..nwe"),
         ((*ENDS, "--metric", "op"), "needs a measured case"),
         ((*ENDS, "--metric", "op", "--signature", "oops"), "one target"),
+        ((*ENDS, "--build", "--fix"), "a target of its own"),
         ((*ENDS, "--signature", ""), "--signature is empty"),
         ((*ENDS, "--case", "d"), "--case"),
         ((*ENDS, "--arch", "x86_64", "--arch", "arm64"), "one of x86_64, arm64 by --arch"),

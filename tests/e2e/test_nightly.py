@@ -14,6 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import yaml
 
 RECEIVERS = runpy.run_path(Path(__file__).parents[1] / "receivers.py")
 UNTESTED, ERROR = 3, 4
@@ -247,3 +248,34 @@ def test_last_good_commit_outlives_the_tags_and_a_regression_can_be_dismissed(la
     assert lab("nightly", "--dismiss", "1").stdout == "Dismissed regression 1: an oops\n"
     assert "already dismissed" in lab("nightly", "--dismiss", "1", status=2).stderr
     assert lab.json("nightly")["regressions"] == []
+
+
+@pytest.mark.parametrize("service", ["github", "gitlab"])
+def test_ci_example_remembers_its_night_by_what_it_caches(lab, remote, service):
+    document = yaml.safe_load((lab.root / "lab/ci" / f"{service}.yml").read_text())
+    if service == "github":
+        job = document["jobs"]["nightly"]
+        env, commands = job["env"], [step["run"] for step in job["steps"] if "run" in step]
+        inputs = [step["with"] for step in job["steps"] if "cache" in step.get("uses", "")]
+        caches = [each["path"].split() for each in inputs]
+        assert caches[:2] == caches[2:]
+        history = caches[1]
+    else:
+        job = document["linux-next"]
+        env, commands = job["variables"], job["script"] + job["after_script"]
+        history = job["cache"][0]["paths"]
+    assert commands[0] == "./setup build"
+    (lab.folder / "build").symlink_to(lab.program.parent)
+    assert env["LABCTL_CACHE_DIR"] == ".lab/cache"
+    lab.write("s.yaml", "a scenario that is refused before it fills that cache\n")
+    remote.publish("next-20250101")
+
+    def run():
+        options = {"cwd": lab.folder, "env": {**lab.env, **env}, "shell": True}
+        return [subprocess.run(command, **options).returncode for command in commands[1:]]
+
+    assert run() == [UNTESTED, 0]
+    saved = {path for pattern in history for path in lab.folder.glob(pattern)}
+    for path in set(lab.folder.glob(".lab/state/*")) - saved:
+        subprocess.run(["rm", "-r", path], check=True)
+    assert run() == [0, 0]

@@ -156,6 +156,27 @@ def test_fix_is_found_and_gets_no_fixes_line(lab, history):
     assert "Fixes:" not in out
 
 
+def test_metric_is_chosen_where_an_oops_comes_first(lab, history):
+    result = lab.json(*arguments(history, "--metric", "op", good=OOPS - 1, bad=SLOW))
+    assert result["culprit"]["commit"] == history.commits[SLOW]
+
+
+def test_fix_option_takes_no_regression_for_its_target(lab, history):
+    options = ("--case", "oops", "--fix")
+    result = lab.json(*arguments(history, *options, good=CRASHING, bad=CRASHING + 1))
+    assert result["target"]["fix"] and result["culprit"]["commit"] == history.commits[CRASHING + 1]
+    command = arguments(history, *options, good=OOPS - 1, bad=OOPS)
+    assert "not shown to differ in the way asked for" in lab(*command, status=3).stdout
+
+
+def test_build_failure_is_found_on_request(lab, history):
+    result = lab.json(*arguments(history, "--build", good=UNBUILDABLE - 2, bad=UNBUILDABLE))
+    assert result["culprit"]["commit"] == history.commits[UNBUILDABLE]
+    assert result["target"]["signatures"] == [FILE]
+    command = arguments(history, "--build", good=UNBUILDABLE - 2, bad=UNBUILDABLE - 1)
+    assert "the bad end compiles" in lab(*command, status=3).stdout
+
+
 def test_skipped_parent_leaves_a_range(lab, history):
     skip = ("--skip", history.commits[OOPS - 1])
     command = arguments(history, "--case", "oops", *skip, good=OOPS - 2, bad=OOPS)

@@ -20,6 +20,7 @@ OOPS = (SHOW, FAULT + SHOW + "\tif (current->personality == PER_LINUX32)\n\t\tpl
 SLOW = (SYSCALL, SYSCALL + '\tasm volatile(".rept 8; nop; .endr");\n')
 UNBUILDABLE = (INIT, INIT + "\tno_such_variable++;\n")
 UNBOOTABLE = (INIT, INIT + '\tpanic("planted");\n')
+RENAMED = ("tLinux ", "tOther ")
 PLANTS = [("exec_domain: handle 32-bit readers", OOPS), ("exec_domain: pad the call", SLOW)]
 FIXES = [(f'Revert "{subject}"', edit[::-1]) for subject, edit in PLANTS]
 
@@ -38,6 +39,16 @@ name: instrumented
 arch: [x86_64]
 kernels: {source: linux-6.12, instrument: [stale.patch]}
 cases: [{name: boot, run: "true"}]
+"""
+NAMES = """
+name: names
+arch: [x86_64]
+kernels: {source: linux-6.12}
+cases:
+  - name: list
+    run: |
+      grep -q Linux /proc/execdomains || not="not "
+      printf '%s\\n' 1..3 "${not}ok 1 first" "${not}ok 2 second" "not ok 3 always"
 """
 STALE = f"--- a/{FILE}\n+++ b/{FILE}\n@@ -1 +1 @@\n-/* long gone */\n+/* seen */\n"
 SPIN = """
@@ -81,7 +92,8 @@ class Next:
     def publish(self, patches=()):
         git, tag = self.tree.git, f"next-{next(self.days)}"
         merged = self.merge(patches, f"Rebased for {tag}")
-        heads = git("hash-object", "-w", "--stdin", stdin=f"Name\t\tSHA1\norigin\t\t{self.mainline}\n")
+        listing = f"Name\t\tSHA1\n----\t\t----\norigin\t\t{self.mainline}\n"
+        heads = git("hash-object", "-w", "--stdin", stdin=listing)
         folder = git("mktree", stdin=f"100644 blob {heads}\tSHA1s\n")
         top = git("mktree", stdin=f"{git('ls-tree', merged)}\n040000 tree {folder}\tNext\n")
         commit = git("commit-tree", top, "-p", merged, stdin=f"Add the files of {tag}\n")
@@ -214,3 +226,17 @@ def test_tag_that_does_not_boot_is_one_regression(lab, remote, hook):
     kept = [path.name for path in lab.folder.glob("state/runs/2*")]
     assert boot["confirm_run"] in kept
     assert all(name.startswith(done["night"]["name"]) for name in kept)
+
+
+def test_subtests_of_a_case_are_one_regression_whatever_else_fails(lab, remote, hook):
+    lab.write("names.yaml", NAMES)
+    lab.write("names.suite", "[suite]\nscenarios = names.yaml\n")
+    remote.publish([("exec_domain: rename", RENAMED)])
+    done = lab.json("nightly", "--suite", "names.suite", status=1)
+    new = done["regressions"][-1]
+    assert (new["state"], new["title"]) == ("new", "subtest first, and 1 more")
+    assert new["culprit"] == remote.commits["exec_domain: rename"]
+
+    remote.publish()
+    done = lab.json("nightly", "--suite", "names.suite", status=None)
+    assert states(done["regressions"])["outcome"] == "fixed"
