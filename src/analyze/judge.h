@@ -38,7 +38,7 @@ typedef struct {
 	gint64 run[LAB_MODE_COUNT];
 	gint64 usable[LAB_MODE_COUNT];
 	gint64 more[LAB_MODE_COUNT];
-	gint64 single_bad;	  /* bad patched trials that have no partner */
+	gint64 single_bad;	  /* patched trials that have no partner, and are bad or suspect */
 	gint64 counted;		  /* rounds that count, in all modes */
 	gint64 bad[LAB_SIDES];	  /* among those */
 	gint64 lost;		  /* rounds that do not count */

@@ -91,12 +91,14 @@ static void find_rounds(LabJudge *judge)
 	g_autoptr(GPtrArray) patched = judged_trials(judge, judge->comparison->patched);
 
 	for (guint b = 0, p = 0; p < patched->len;) {
+		const LabObservation *seen = patched->pdata[p];
 		int order =
 			b < baseline->len ? by_round(&baseline->pdata[b], &patched->pdata[p]) : 1;
 
 		if (order == 0)
 			add_round(judge, baseline->pdata[b], patched->pdata[p]);
-		judge->single_bad += order > 0 && standing_of(patched->pdata[p]) == LAB_BAD;
+		else if (order > 0)
+			judge->single_bad += standing_of(seen) == LAB_BAD || seen->suspect;
 		b += order <= 0;
 		p += order >= 0;
 	}

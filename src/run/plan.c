@@ -128,7 +128,7 @@ LabPlan *lab_plan_make(const LabEnv *env, const LabRunRequest *request)
 	plan->tester = caller ? g_strdup(caller->tester) : lab_run_tester(env);
 	plan->seed = request->seed ?: g_random_int_range(1, G_MAXINT32);
 	plan->aa = request->aa;
-	plan->cold = env->cold;
+	plan->cold = env->cold || request->probe;
 	plan->probe = request->probe != NULL;
 	plan->series = lab_series_copy(request->series);
 	LAB_EACH (const LabGroup, asked, request->groups)

@@ -99,6 +99,26 @@ static void a_lost_round_does_not_hide_a_fault(void)
 	check(GOOD, "end deadline setup|", "inconclusive", 4, "set-up");
 }
 
+/* As when a host drops out between the two trials of a pair. */
+static void half_a_pair_counts_only_against_a_pass(void)
+{
+	static const char *const halves[][2] = { { GOOD, "pass" },
+						 { BAD, "inconclusive" },
+						 { "end reset case", "inconclusive" },
+						 { OOPS("in f"), "inconclusive" } };
+
+	for (gsize i = 0; i < G_N_ELEMENTS(halves); i++) {
+		g_autoptr(LabCase) spec = new_case();
+		g_autoptr(Run) run = run_new(spec);
+
+		run_add(run, LAB_MODE_PLAIN, GOOD, halves[i][0]);
+		g_ptr_array_set_size(run->comparison.baseline, 0);
+		assert_verdict(run_finish(run, GOOD, GOOD)->verdict, halves[i][1]);
+		g_assert_cmpint(run->judgement->patched->trials, ==,
+				run->rounds[LAB_MODE_PLAIN] - 1);
+	}
+}
+
 static void a_crash_does_not_hide_behind_missing_evidence(void)
 {
 	g_autoptr(LabCase) spec = new_case();
@@ -421,6 +441,7 @@ int main(int argc, char **argv)
 	ADD_TEST(a_patch_that_does_not_boot_is_a_regression);
 	ADD_TEST(rare_lost_rounds_are_made_up_for);
 	ADD_TEST(a_lost_round_does_not_hide_a_fault);
+	ADD_TEST(half_a_pair_counts_only_against_a_pass);
 	ADD_TEST(a_crash_does_not_hide_behind_missing_evidence);
 	ADD_TEST(a_silent_taint_at_boot_forbids_green);
 	ADD_TEST(a_persistent_error_ends_the_case_quickly);
