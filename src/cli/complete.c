@@ -5,6 +5,9 @@
 #include "lab/config.h"
 
 #define OPTION_LINE "^  (?:(-\\w), )?(--[\\w-]+)(?:=(\\S+))? +(.*)$"
+#define USAGE "\\[OPTION.*?\\] \\K.*"
+/* As in submit's "run|check|nightly", each of which has a --help of its own. */
+#define KINDS "^[a-z]+(?:\\|[a-z]+)+"
 /* As in "Build with gcc or clang", and "text (the default), html or json". */
 #define CHOICES "(?:\\w+(?: \\([^)]*\\))?, )*\\w+(?: \\([^)]*\\))? or \\w+"
 
@@ -64,33 +67,68 @@ static void offer_values(const LabEnv *env, const char *option, const char *text
 		puts(lab_arch_at(i)->name);
 }
 
-static void offer_choices(const char *help)
+/* Empty if `pattern` is not found. */
+static char *find(const char *pattern, const char *text)
 {
-	g_autoptr(GRegex) regex = g_regex_new(CHOICES, 0, 0, NULL);
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 
-	if (!g_regex_match(regex, help, 0, &match))
-		return;
-	g_autofree char *list = g_match_info_fetch(match, 0);
-	g_auto(GStrv) choices = g_regex_split_simple("(?: \\([^)]*\\))?(?:, | or )", list, 0, 0);
-
-	for (char **choice = choices; *choice; choice++)
-		puts(*choice);
+	return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 0) : g_strdup("");
 }
 
-/* Each option of a command, as a vector indexed by LETTER, NAME, VALUE and HELP. */
-static GPtrArray *read_options(const LabEnv *env, const char *command)
+static void offer_all(char **candidates)
 {
-	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-	LabCommand ask = { .argv = LAB_ARGV(self ?: "labctl", command, "--help"),
-			   .env = LAB_ARGV("LC_ALL=C") };
-	g_autofree char *help = lab_command_output(env, &ask, NULL);
+	for (; *candidates; candidates++)
+		puts(*candidates);
+}
+
+static void offer_choices(const char *help)
+{
+	g_autofree char *list = find(CHOICES, help);
+	g_auto(GStrv) choices = g_regex_split_simple("(?: \\([^)]*\\))?(?:, | or )", list, 0, 0);
+
+	offer_all(choices);
+}
+
+static char *ask(const LabEnv *env, const char *command, const char *kind)
+{
+	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL) ?: g_strdup("labctl");
+	LabCommand help = { .argv = LAB_ARGV(self, command, kind ?: "--help",
+					     kind ? "--help" : NULL),
+			    .env = LAB_ARGV("LC_ALL=C") };
+
+	return lab_command_output(env, &help, NULL) ?: g_strdup("");
+}
+
+static char **kinds_in(const char *help)
+{
+	g_autofree char *usage = find(USAGE, help);
+	g_autofree char *kinds = find(KINDS, usage);
+
+	return g_strsplit(kinds, "|", -1);
+}
+
+/* Of the command, or of its kind once that has been typed. */
+static char *read_help(const LabEnv *env, char **words)
+{
+	g_autofree char *help = ask(env, words[0], NULL);
+	g_auto(GStrv) kinds = kinds_in(help);
+
+	for (char **word = words + 1; word[1]; word++)
+		if (g_strv_contains((const char *const *)kinds, *word))
+			return ask(env, words[0], *word);
+	return g_steal_pointer(&help);
+}
+
+/* Each option as a vector, indexed by LETTER, NAME, VALUE and HELP. */
+static GPtrArray *options_in(const char *help)
+{
 	g_autoptr(GRegex) regex =
 		g_regex_new(OPTION_LINE, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 	GPtrArray *options = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
 
-	for (g_regex_match(regex, help ?: "", 0, &match); g_match_info_matches(match);
+	for (g_regex_match(regex, help, 0, &match); g_match_info_matches(match);
 	     g_match_info_next(match, NULL))
 		g_ptr_array_add(options, g_match_info_fetch_all(match));
 	return options;
@@ -113,14 +151,18 @@ static gboolean offer_value_of(const LabEnv *env, const GPtrArray *options, cons
 	return FALSE;
 }
 
-void cli_complete(const char *usage, char **words)
+void cli_complete(char **words)
 {
 	g_autoptr(LabEnv) env = lab_env_new();
-	g_autoptr(GPtrArray) options = read_options(env, words[0]);
+	g_autofree char *help = read_help(env, words);
+	g_autofree char *usage = find(USAGE, help);
+	g_auto(GStrv) kinds = kinds_in(help);
+	g_autoptr(GPtrArray) options = options_in(help);
 	guint last = g_strv_length(words) - 1;
 	const char *word = words[last];
 	const char *equals = *word == '-' ? strchr(word, '=') : NULL;
-	g_autofree char *before = equals ? g_strndup(word, equals - word) : g_strdup(words[last - 1]);
+	g_autofree char *before =
+		equals ? g_strndup(word, equals - word) : g_strdup(words[last - 1]);
 
 	for (guint i = 0; i < last; i++)
 		if (g_str_equal(words[i], "--"))
@@ -131,6 +173,7 @@ void cli_complete(const char *usage, char **words)
 		return;
 	/* A usage that starts with an option, as exec's does, has no argument before "--". */
 	if (*word != '-' && *usage && *usage != '-') {
+		offer_all(kinds);
 		offer_values(env, NULL, usage);
 		return;
 	}

@@ -7,6 +7,7 @@
  * For the shells' completion. `words` are what follows "labctl": a command's name, its arguments,
  * and last the word being typed. Prints each candidate for that word on a line, perhaps with a tab
  * and a description, and ":files" or ":folders" where the shell should offer those as well.
- * Candidates for "--option=VALUE" are for VALUE alone. The shell leaves out those that do not match.
+ * Candidates for "--option=VALUE" are for VALUE alone. The shell leaves out those that do not
+ * match.
  */
-void cli_complete(const char *usage, char **words);
+void cli_complete(char **words);

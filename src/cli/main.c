@@ -69,23 +69,14 @@ static const Command *find_command(const char *name, GError **error)
 	return NULL;
 }
 
-/* The last word is the one being typed. What follows `submit` is a command line of its own. */
+/* The last word is the one being typed. */
 static void complete(char **words)
 {
-	gboolean submitted = words[0] && words[1] && g_str_equal(words[0], "submit");
-	const char *const *jobs = LAB_ARGV("run", "check", "nightly");
-
-	if (submitted && (!words[2] || g_strv_contains(jobs, words[1])) && *words[1] != '-')
-		words++;
-	else
-		submitted = FALSE;
 	for (gsize i = 0; words[0] && i < G_N_ELEMENTS(commands); i++) {
-		const Command *command = &commands[i];
-
-		if (words[1] && g_str_equal(command->name, words[0]))
-			cli_complete(command->usage, words);
-		else if (!words[1] && (!submitted || g_strv_contains(jobs, command->name)))
-			printf("%s\t%s\n", command->name, command->summary);
+		if (!words[1])
+			printf("%s\t%s\n", commands[i].name, commands[i].summary);
+		else if (g_str_equal(commands[i].name, words[0]))
+			cli_complete(words);
 	}
 }
 
