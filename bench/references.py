@@ -161,6 +161,7 @@ def generic_kernel():
 
 def virtme(image, like):
     """virtme-ng running `true`, with the CPUs, memory and accelerator of `like`."""
-    return ["vng", "--run", image, "--cpus", option(like, "-smp"), "--memory", option(like, "-m"),
+    cpus = option(like, "-smp").split(",")[0]
+    return ["vng", "--run", image, "--cpus", cpus, "--memory", option(like, "-m"),
             *(["--disable-kvm"] if option(like, "-accel") != "kvm" else []),
             "--cwd", "/", "--exec", "true"]
