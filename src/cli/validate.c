@@ -52,6 +52,25 @@ static gboolean validate(const Cli *cli, const char *name, const LabOverrides *o
 	return !problem;
 }
 
+/*
+ * What labd has against the settings, or NULL. It is only advice, as labd's own user may be able
+ * to read secrets that this one cannot.
+ */
+static char *ask_labd(const LabEnv *env, const char *settings)
+{
+	const LabDaemonSettings *daemon = &env->daemon;
+	const LabNightlySettings *nightly = &env->nightly;
+	g_autofree char *labd = g_build_filename(env->program_dir, "labd", NULL);
+	const LabCommand check = { .argv = LAB_ARGV(labd, "--check", "--config", settings) };
+
+	if (!daemon->socket && !daemon->socket_group && !daemon->listen && !nightly->at &&
+	    !nightly->suite && !nightly->arch && !nightly->smtp && !nightly->mail_to)
+		return NULL;
+	g_autoptr(LabCommandResult) result = lab_command_run(env, &check, NULL);
+
+	return result && result->status ? g_strchomp(g_strdup(result->err->str)) : NULL;
+}
+
 int cli_validate(Cli *cli, GError **error)
 {
 	g_auto(GStrv) arch = NULL;
@@ -79,13 +98,19 @@ int cli_validate(Cli *cli, GError **error)
 			"with `labctl init`");
 		return CLI_FAILED;
 	}
+	g_autofree char *objection = cli->args->len ? NULL : ask_labd(cli->env, settings);
+
 	if (settings && !cli->json)
-		cli_print("%s: valid\n", settings);
+		cli_print("%s: valid%s\n", settings,
+			  objection ? ", but labd would not start with it" : "");
+	if (objection && !cli->json)
+		cli_print("%s\n", objection);
 	LAB_EACH (const char, name, cli->args)
 		valid &= validate(cli, name, &(LabOverrides){ .arches = arches }, results);
 	if (cli->json) {
 		lab_json_set_bool(document, "valid", valid);
 		lab_json_set_text(document, "settings", settings);
+		lab_json_set_text(document, "labd", objection);
 		lab_json_set(document, "scenarios", g_steal_pointer(&results));
 		cli_print_json(document);
 	}
