@@ -93,6 +93,18 @@ static LabDisk *read_disk(Reader *r, const Node *node)
 	return disk;
 }
 
+/* A first run reads its programs from the disk, and would measure how long the host took. */
+static void warm_up(const GPtrArray *entries, LabCase *spec)
+{
+	LAB_EACH (const Node, entry, entries) {
+		const Node *name = cfg_get(entry, "name");
+
+		if (name && g_strcmp0(name->text, spec->name) == 0 &&
+		    !cfg_get(cfg_get(entry, "measure"), "warmup"))
+			spec->measure->warmup = 1;
+	}
+}
+
 void cfg_disk(Reader *r, const Node *root, LabScenario *scenario)
 {
 	if (!cfg_get(root, "disk"))
@@ -104,7 +116,12 @@ void cfg_disk(Reader *r, const Node *root, LabScenario *scenario)
 		cfg_conflict(r, cfg_get(root, "packages")->place,
 			     "packages are not installed into an image of your own; put them in "
 			     "it, or use a recipe such as disk: debian");
-	/* Every disk gets ext4, so that nearly all share their kernels. */
-	LAB_EACH (LabCase, spec, scenario->cases)
+	const GPtrArray *entries = cfg_list(r, cfg_get(root, "cases"));
+
+	LAB_EACH (LabCase, spec, scenario->cases) {
+		/* Every disk gets ext4, so that nearly all share their kernels. */
 		lab_machine_need_disk(spec->machine, lab_filesystem_find("ext4"));
+		if (spec->measure)
+			warm_up(entries, spec);
+	}
 }

@@ -3,6 +3,10 @@
 #include "parts.h"
 
 #define ANSWER "answer.json"
+/* libguestfs believes a KVM that opens, and then waits for ever if that runs no guest. */
+#define FORCE_EMULATION "LIBGUESTFS_BACKEND_SETTINGS=force_tcg"
+/* Emulation translates a program anew for each address that it is loaded at. */
+#define EMULATED_CMDLINE "LIBGUESTFS_APPEND=norandmaps mitigations=off"
 
 LAB_RECORD_DEFINE(LabDiskAnswer, lab_disk_answer, LAB_FIELD(LabDiskAnswer, root),
 		  LAB_FIELD(LabDiskAnswer, files), LAB_FIELD(LabDiskAnswer, remarks));
@@ -30,12 +34,10 @@ LabDiskAnswer *lab_disk_ask(const LabEnv *env, const LabStrings *words, const ch
 
 	lab_strings_add(argv, program, NULL);
 	lab_strings_extend(argv, words);
-	/* libguestfs believes a KVM that opens, and then waits for ever if that runs no guest. */
 	LabCommand command = {
 		.argv = lab_strings_argv(argv),
 		.env = LAB_ARGV("LIBGUESTFS_BACKEND=direct", temporary, "XDG_RUNTIME_DIR",
-				kvm ? "LIBGUESTFS_BACKEND_SETTINGS" :
-				      "LIBGUESTFS_BACKEND_SETTINGS=force_tcg"),
+				kvm ? NULL : FORCE_EMULATION, EMULATED_CMDLINE),
 		.output = answer,
 		.timeout = timeout,
 	};

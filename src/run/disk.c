@@ -45,14 +45,14 @@ static LabTrial *boot_configurer(const LabEnv *env, const LabRig *rig, const cha
 									   NULL;
 }
 
-/* NULL if all went well. A remark may tell of a disk that was lost. */
-static const char *trouble_of(const LabTrial *trial)
+/* NULL if all went well. */
+static const char *trouble_of(const LabTrial *trial, const char *overlay)
 {
 	if (trial->end != LAB_END_FINISHED)
 		return trial->problem;
 	if (((const LabRepeat *)trial->repeats->pdata[0])->status != 0)
 		return "a package's script failed";
-	return trial->remarks->len ? trial->remarks->pdata[0] : NULL;
+	return g_file_test(overlay, G_FILE_TEST_EXISTS) ? NULL : "the guest's disk was lost";
 }
 
 static gboolean configure(const LabEnv *env, const LabScenario *scenario,
@@ -73,10 +73,12 @@ static gboolean configure(const LabEnv *env, const LabScenario *scenario,
 
 	if (!trial)
 		return FALSE;
-	if (trouble_of(trial))
+	const char *trouble = trouble_of(trial, overlay);
+
+	if (trouble)
 		return lab_fail(error, LAB_ERROR_FAILED,
 				"its packages could not be configured: %s; the logs are in %s",
-				trouble_of(trial), dir);
+				trouble, dir);
 	return lab_remove(dir, error);
 }
 

@@ -39,6 +39,15 @@ def test_only_a_scenario_with_a_disk_changes_its_kernel(lab):
     assert machine["modules"] == ["virtio_blk", "ext4"]
 
 
+def test_a_measured_case_warms_up_unless_it_says_otherwise(lab):
+    cases = [{"name": "a", "measure": {}}, {"name": "b", "measure": {"warmup": 0}}]
+    keys = {"kernels": {"source": "debian"}, "cases": [{**case, "run": ":"} for case in cases]}
+    for disk, warmups in ("debian", [1, 0]), (None, [0, 0]):
+        report = lab.json("validate", lab.write("s.yaml", json.dumps({**keys, "disk": disk})))
+        resolved = report["scenarios"][0]["resolved"][0]["cases"]
+        assert [case["measure"]["warmup"] for case in resolved] == warmups
+
+
 def test_a_word_is_a_recipe_or_else_a_file(lab):
     image = lab.write("root", "")
     assert resolve(lab, "disk: root\n")[0]["disk"]["image"] == str(image)
