@@ -237,8 +237,8 @@ gboolean virt_keep(Virt *virt, json_object *request, json_object *answer, GError
 
 void virt_tidy(Virt *virt)
 {
+	virt_relay_hang_up(virt);
 	if (virt->root) {
-		virt_relay_hang_up(virt);
 		virt_embed_show_log(virt);
 		virt_embed_clear(virt->root);
 		return;

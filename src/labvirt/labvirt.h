@@ -125,7 +125,7 @@ double virt_relay_due(const Virt *virt);
 gboolean virt_relay_done(const Virt *virt);
 /* From now on nobody reads. */
 void virt_relay_discard(Virt *virt);
-/* Closes the stream, for which libvirt keeps a lock file outside its root. */
+/* Ends both streams for labctl. */
 void virt_relay_hang_up(Virt *virt);
 
 /* ---- guest.c ---- */

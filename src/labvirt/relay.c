@@ -48,10 +48,13 @@ static void open_outlet(Outlet *outlet, int fd)
 	g_main_context_add_poll(NULL, &outlet->poll, G_PRIORITY_DEFAULT);
 }
 
-static void close_outlet(Outlet *outlet)
+/* The console's end tells labctl that the guest has gone, so it comes last. */
+static void close_outlets(Relay *relay)
 {
-	g_main_context_remove_poll(NULL, &outlet->poll);
-	close(outlet->poll.fd);
+	g_main_context_remove_poll(NULL, &relay->channel.poll);
+	g_main_context_remove_poll(NULL, &relay->console.poll);
+	close(FD_CHANNEL);
+	close(FD_CONSOLE);
 }
 
 gboolean virt_attach(Virt *virt, json_object *request, json_object *answer, GError **error)
@@ -210,10 +213,8 @@ gboolean virt_relay_pump(Virt *virt, GError **error)
 	}
 	relay->done = relay->console_ended && !relay->console.pending->len &&
 		      !relay->channel.pending->len;
-	if (relay->done) {
-		close_outlet(&relay->channel);
-		close_outlet(&relay->console);
-	}
+	if (relay->done)
+		close_outlets(relay);
 	return TRUE;
 }
 
@@ -240,6 +241,11 @@ void virt_relay_discard(Virt *virt)
 
 void virt_relay_hang_up(Virt *virt)
 {
-	if (virt->relay)
-		virStreamAbort(virt->relay->stream);
+	Relay *relay = virt->relay;
+
+	if (relay && !relay->done)
+		close_outlets(relay);
+	/* libvirt keeps a lock file for the stream, outside the embedded driver's root. */
+	if (relay && !virt->uri)
+		virStreamAbort(relay->stream);
 }

@@ -10,6 +10,7 @@
 #define ANSWER_WAIT 300.0
 #define TRANSFER_WAIT (12 * 3600.0)
 #define CLOSE_WAIT 30
+#define HASTY_CLOSE_WAIT 3 /* after an interrupt, where a daemon will end the guest anyway */
 
 LabLink *lab_link_open(const LabEnv *env, const LabHost *host, const int streams[2],
 		       const char *log, GError **error)
@@ -45,8 +46,9 @@ void lab_link_close(LabLink *link)
 	close(link->fd);
 	if (link->child) {
 		struct pollfd ended = { lab_child_fd(link->child), POLLIN, 0 };
+		gboolean hasty = link->host->uri && !lab_env_check(link->env, NULL);
 
-		TEMP_FAILURE_RETRY(poll(&ended, 1, CLOSE_WAIT * 1000));
+		TEMP_FAILURE_RETRY(poll(&ended, 1, (hasty ? HASTY_CLOSE_WAIT : CLOSE_WAIT) * 1000));
 		gboolean tidy = lab_child_stop(link->child) == 0;
 
 		lab_child_free(link->child);

@@ -460,6 +460,19 @@ def test_a_pool_whose_folder_was_cleaned_away_is_made_again(lab, host):
     assert kernel_and_upload(lab, host)[1].exists()
 
 
+def test_a_disk_is_not_written_and_its_overlay_comes_back(lab, either):
+    lab.write("tree/etc/name", "mine\n")
+    image = lab.folder / "root.raw"
+    subprocess.run(["/sbin/mke2fs", "-q", "-t", "ext4", "-d", lab.folder / "tree", image, "64M"],
+                   check=True)
+    before = image.read_bytes()
+    case = {"name": "panic", "run": f"echo more >> /etc/name; sync; echo PANIC > {CRASH}",
+            "expect": "panic", "collect": ["/etc/name"]}
+    report = lab.json("run", scenario(lab, case, disk=image.name))
+    assert set(logs(report, "panic", "files/etc/name")) == {"mine\nmore\n"}
+    assert image.read_bytes() == before
+
+
 # ---- Leftovers ----
 
 def test_a_guest_ends_with_a_killed_labctl(lab, host):
