@@ -45,8 +45,12 @@ static gboolean start_run(Bench *bench, const LabScenario *scenario, LabBisectSt
 		.groups = groups, .out = place, .command = bench->request->command, .probe = probe,
 		.resume = TRUE,
 	};
+	LabEnv cold = *bench->env;
+
+	/* The odds are those of independent boots. */
+	cold.cold = TRUE;
 	g_autoptr(json_object) report =
-		place ? lab_run(bench->env, &request, &step->dir, error) : NULL;
+		place ? lab_run(&cold, &request, &step->dir, error) : NULL;
 
 	if (!report)
 		return FALSE;

@@ -78,10 +78,9 @@ static gboolean blame(Night *night, LabRegression *regression, LabStrings *suspe
 	regression->bisection = result ? g_path_get_basename(result->dir) : NULL;
 	night->tally.error |= cause && !g_error_matches(cause, LAB_ERROR, LAB_ERROR_INPUT);
 	if (!convicts(result)) {
-		regression->no_culprit =
-			words_line(!result	   ? cause->message :
-				   result->culprit ? "the ends did not differ in the same way again" :
-						     result->reason);
+		const char *why = cause ? cause->message : "the ends differed in another way";
+
+		regression->no_culprit = words_line(result && !result->culprit ? result->reason : why);
 		return TRUE;
 	}
 	regression->culprit = g_strdup(result->culprit->commit);

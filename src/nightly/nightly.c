@@ -270,15 +270,15 @@ static void describe(const Night *night, gboolean worked, json_object *document)
 	}
 }
 
-json_object *lab_nightly(const LabEnv *env, const LabNightlyRequest *asked, GError **error)
+json_object *lab_nightly(const LabEnv *env, const LabNightlyRequest *request, GError **error)
 {
 	g_autoptr(LabStrings) command = lab_strings_new();
 	g_autoptr(json_object) document = json_object_new_object();
-	LabNightlyRequest request = *asked;
+	LabNightlyRequest whole = *request;
 	g_auto(Night) night = {
 		.env = env,
-		.request = &request,
-		.tree = request.tree ?: env->nightly.tree ?: DEFAULT_TREE,
+		.request = &whole,
+		.tree = request->tree ?: env->nightly.tree ?: DEFAULT_TREE,
 		.mirror = g_build_filename(env->state_dir, "nightly", "linux.git", NULL),
 		.record = lab_night_new(),
 		.units = g_ptr_array_new_with_free_func((GDestroyNotify)unit_free),
@@ -290,7 +290,7 @@ json_object *lab_nightly(const LabEnv *env, const LabNightlyRequest *asked, GErr
 	gboolean due = FALSE;
 
 	lab_strings_add(command, "labctl", "nightly", NULL);
-	request.command = request.command ?: command;
+	whole.command = whole.command ?: command;
 	lab_json_set_int(document, "format", LAB_NIGHTLY_FORMAT);
 	/* What waits goes first, as the tree may be out of reach and the night is long. */
 	if (lock < 0 || !(night.history = lab_history_open(env->state_dir, error)) ||
@@ -302,7 +302,7 @@ json_object *lab_nightly(const LabEnv *env, const LabNightlyRequest *asked, GErr
 	if (due ? !work(&night, error) || !send_outbox(env, night.history, document, error) :
 		  !(night.regressions = lab_history_watched(night.history, error)))
 		return NULL;
-	if (request.keep && !runs_prune(&night, request.keep, error))
+	if (request->keep && !runs_prune(&night, request->keep, error))
 		return NULL;
 	describe(&night, due, document);
 	return g_steal_pointer(&document);

@@ -40,6 +40,7 @@ static const Run *perform(Night *night, const LabScenario *scenario, const char 
 	g_autoptr(GPtrArray) groups = lab_group_list();
 	g_autoptr(GError) cause = NULL;
 	g_autofree char *dir = NULL;
+	LabEnv cold = *night->env;
 	LabGroup *group = lab_group_new();
 	LabRunRequest request = {
 		.groups = groups, .out = out, .command = night->request->command, .resume = TRUE
@@ -50,7 +51,9 @@ static const Run *perform(Night *night, const LabScenario *scenario, const char 
 	group->suite = TRUE;
 	group->why = g_strdup(why);
 	lab_note(night->env, "%s on %s: %s", scenario->name, scenario->arch, why);
-	g_autoptr(json_object) report = lab_run(night->env, &request, &dir, &cause);
+	/* Trials that share a saved boot would count one boot's luck many times. */
+	cold.cold = TRUE;
+	g_autoptr(json_object) report = lab_run(&cold, &request, &dir, &cause);
 
 	if (!lab_env_check(night->env, error))
 		return NULL;
