@@ -2,4 +2,4 @@ sources = files(
   'arrival.c', 'bundle.c', 'execute.c', 'git.c', 'nightly.c', 'pack.c', 'packs.c', 'paths.c', 'programs.c',
   'repository.c', 'request.c', 'sources.c', 'trees.c', 'unpack.c',
 )
-uses = ['nightly', 'check', 'run', 'kernel', 'config', 'fetch']
+uses = ['nightly', 'check', 'run', 'kernel', 'disk', 'config', 'fetch']

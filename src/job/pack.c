@@ -2,6 +2,8 @@
 /* From a run, as it was resolved on the client, to a request and its blobs. */
 #include "pack.h"
 
+#include "lab/disk.h"
+
 void lab_parcel_free(LabParcel *parcel)
 {
 	if (parcel->scratch)
@@ -48,13 +50,28 @@ static gboolean pack_paths(const JobPacking *packing, LabStrings *paths, GError 
 	return TRUE;
 }
 
+/* The name of a backing file is written in the image, where it cannot be changed for the server. */
+static gboolean pack_disk(const JobPacking *packing, LabDisk *disk, GError **error)
+{
+	if (!disk || !disk->image)
+		return TRUE;
+	g_autoptr(LabStrings) files = lab_disk_files(disk->image, error);
+
+	if (files && files->len > 1)
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"%s stands on %s, and a job takes only an image that stands alone; "
+				"flatten it with `qemu-img convert -O qcow2`",
+				disk->image, (const char *)files->pdata[1]);
+	return files && job_pack_path(packing, &disk->image, error);
+}
+
 static gboolean pack_scenario(const JobPacking *packing, LabScenario *scenario, GError **error)
 {
 	if (!job_refuse_hidden_paths(scenario, error) ||
 	    !job_pack_programs(packing, scenario, error) ||
 	    !pack_paths(packing, scenario->files, error) ||
 	    !job_pack_path(packing, &scenario->config->base, error) ||
-	    (scenario->disk && !job_pack_path(packing, &scenario->disk->image, error)))
+	    !pack_disk(packing, scenario->disk, error))
 		return FALSE;
 	LAB_EACH (LabInstrument, entry, scenario->instrument)
 		if (!pack_paths(packing, entry->alternatives, error))

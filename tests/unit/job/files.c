@@ -127,6 +127,23 @@ static void test_boot_image(Trip *trip, gconstpointer unused)
 			"./boot/config-1.2 ./boot/vmlinuz-1.2 ./lib/modules/1.2/kernel/a.ko");
 }
 
+static void test_disk(Trip *trip, gconstpointer unused)
+{
+	g_autoptr(GError) error = NULL;
+
+	trip_shell(trip, NULL,
+		   "cd test; qemu-img create -f qcow2 root.qcow2 16M;"
+		   "qemu-img create -f qcow2 -b root.qcow2 -F qcow2 top.qcow2");
+	const char *image = trip_take(trip, KERNEL "disk: root.qcow2")->disk->image;
+	g_autofree char *here = lab_file_sha256(trip_path(trip, "test/root.qcow2"), NULL);
+	g_autofree char *there = lab_file_sha256(image, NULL);
+
+	g_assert_true(g_str_has_prefix(image, trip->server->cache_dir));
+	g_assert_cmpstr(there, ==, here);
+	g_assert_false(trip_pack(trip, KERNEL "disk: top.qcow2", &error));
+	trip_assert_refused(error, "flatten it");
+}
+
 static void test_paths_that_cannot_go(Trip *trip, gconstpointer unused)
 {
 	const char *const cases[][2] = {
@@ -217,6 +234,7 @@ int main(int argc, char **argv)
 	TRIP_TEST("/job/a-program-finds-its-headers", test_headers);
 	TRIP_TEST("/job/a-makefile-takes-its-folder", test_makefile);
 	TRIP_TEST("/job/a-boot-image-takes-its-config-and-modules", test_boot_image);
+	TRIP_TEST("/job/a-disk-image-goes-if-it-stands-alone", test_disk);
 	TRIP_TEST("/job/a-path-that-cannot-go-is-refused", test_paths_that_cannot_go);
 	TRIP_TEST("/job/the-server-refuses-what-it-would-misread", test_other_versions);
 	TRIP_TEST("/job/unpacking-stays-in-its-folder", test_names_that_climb);
