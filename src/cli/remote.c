@@ -97,10 +97,12 @@ static gboolean get_report(const Cli *cli, json_object *result, const char *out,
 	if (run && out)
 		return bring_back(outcome->client, run, out, outcome, error);
 	outcome->run = g_strdup(run);
-	g_autofree char *text = run ? cli_render(cli, outcome, "json", error) :
-				      g_strdup(lab_json_get_text(result, "document") ?: "");
-
-	outcome->report = text ? lab_client_parse(text, error) : NULL;
+	if (run && !(outcome->json = cli_render(cli, outcome, "json", error)))
+		return FALSE;
+	outcome->report = lab_client_parse(outcome->json				 ?:
+						   lab_json_get_text(result, "document") ?:
+											   "",
+					   error);
 	return outcome->report != NULL;
 }
 

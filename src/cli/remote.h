@@ -35,6 +35,7 @@ typedef struct {
 	json_object *report;
 	char *dir;
 	char *run;
+	char *json; /* the report as the server wrote it, before its strings were made safe */
 	LabClient *client; /* lent */
 } CliOutcome;
 

@@ -10,6 +10,7 @@ void cli_outcome_clear(CliOutcome *outcome)
 	json_object_put(outcome->report);
 	g_free(outcome->dir);
 	g_free(outcome->run);
+	g_free(outcome->json);
 }
 
 gboolean cli_check_format(const char *format, GError **error)
@@ -45,7 +46,9 @@ int cli_show(const Cli *cli, const CliOutcome *outcome, const char *format, GErr
 	gboolean ran = outcome->dir || outcome->run;
 	gboolean text = !cli->json && (!format || g_str_equal(format, "text"));
 
-	if (cli->json || (!ran && !g_strcmp0(format, "json"))) {
+	if (cli->json && outcome->json) {
+		fputs(outcome->json, stdout);
+	} else if (cli->json || (!ran && !g_strcmp0(format, "json"))) {
 		cli_print_json(report);
 	} else if (!ran) {
 		fprintf(text ? stdout : stderr, "%s: %s\n",
