@@ -156,6 +156,20 @@ def test_bad_usage_queues_nothing(client, server, args, words):
     assert sorted(server.state.glob("jobs/*")) == before
 
 
+def test_a_nightly_takes_its_options_and_the_servers_tree(lab, tmp_path_factory):
+    tree = lab.folder / "untagged"
+    subprocess.run(["git", "init", "-q", "--bare", tree], check=True)
+    settings = f"[nightly]\ntree = {tree}\nmainline = {tree}\n"
+    with elsewhere.Elsewhere(lab, tmp_path_factory.mktemp("labd"), [], settings) as server:
+        for options, words in ([], "has no tag"), (["--suite", "unheard-of"], "unheard-of"):
+            job = lab.json("submit", "nightly", *options, "--server", server)
+            assert (job["kind"], job["priority"]) == ("nightly", 10)
+            there = lab("status", job["id"], "--report", "--json", "--server", server, status=None)
+            here = lab("nightly", *options, "--json", "--config", server.config, status=None)
+            assert (there.returncode, there.stdout) == (here.returncode, here.stdout)
+            assert words in there.stdout
+
+
 def test_no_server_is_an_error_at_once(lab):
     said = lab("run", "smoke", "--server", lab.folder / "none.sock", status=4).stderr
     assert "cannot reach labd" in said and "start labd" in said

@@ -193,6 +193,27 @@ static void test_other_versions(Trip *trip, gconstpointer unused)
 	g_assert_nonnull(trip_arrive(trip, NULL));
 }
 
+/* The job ends at a setting that is no good, which is taken after the sandbox and before any build.
+ */
+static void test_untrusted(Trip *trip, gconstpointer unused)
+{
+	for (int untrusted = FALSE; untrusted <= TRUE; untrusted++) {
+		json_object *sides = lab_json_get(packed_scenario(trip), "sides");
+
+		lab_json_set_bool(json_object_array_get_idx(sides, 1), "untrusted", untrusted);
+		lab_json_set_text(lab_json_get(trip->parcel->request, "run"), "accel",
+				  "unheard-of");
+		trip_write(trip, "job/request.json", lab_job_text(trip->parcel->request));
+		trip->server->sandbox = FALSE;
+		g_autoptr(LabJobResult) result =
+			lab_job_execute(trip->server, trip_path(trip, "job"), trip->dir, NULL);
+
+		g_assert_cmpint(result->exit, ==, LAB_EXIT_USAGE);
+		g_assert_nonnull(strstr(result->error, "unheard-of"));
+		g_assert_cmpint(trip->server->sandbox, ==, untrusted);
+	}
+}
+
 static void test_names_that_climb(Trip *trip, gconstpointer unused)
 {
 	const char *const *names =
@@ -237,6 +258,7 @@ int main(int argc, char **argv)
 	TRIP_TEST("/job/a-disk-image-goes-if-it-stands-alone", test_disk);
 	TRIP_TEST("/job/a-path-that-cannot-go-is-refused", test_paths_that_cannot_go);
 	TRIP_TEST("/job/the-server-refuses-what-it-would-misread", test_other_versions);
+	TRIP_TEST("/job/untrusted-patches-turn-the-sandbox-on", test_untrusted);
 	TRIP_TEST("/job/unpacking-stays-in-its-folder", test_names_that_climb);
 	g_test_add_func("/job/urls-of-this-host-are-told-apart", test_local_urls);
 	return g_test_run();
