@@ -48,15 +48,10 @@ static gboolean keep_tree(const LabEnv *env, const char *dir, const char *top, j
 	g_autoptr(LabTree) tree = g_new0(LabTree, 1);
 
 	tree->folder = g_build_filename(dir, "tree", NULL);
-	tree->listing = g_build_filename(dir, "listing", NULL);
 	if (rename(top, tree->folder) < 0)
 		return lab_fail_errno(error, "cannot rename %s", top);
 	tree->files = lab_listing_scan(env, tree->folder, error);
-	if (!tree->files || !lab_tree_identify(tree, error))
-		return FALSE;
-	lab_json_set_text(about, "id", tree->id);
-	lab_json_set_text(about, "kconfig_id", tree->kconfig_id);
-	return lab_listing_write(tree->files, tree->listing, error);
+	return tree->files && lab_tree_store(tree, dir, about, error);
 }
 
 /* A source package wraps a tarball. */
@@ -123,10 +118,8 @@ static LabOrigin *of_entry(const char *dir, const char *entry, GError **error)
 		return origin;
 	}
 	origin->tree = g_new0(LabTree, 1);
-	origin->tree->id = g_strdup(origin->id);
-	origin->tree->kconfig_id = g_strdup(lab_json_get_text(about, "kconfig_id"));
+	lab_tree_load(origin->tree, dir, about);
 	origin->tree->folder = g_build_filename(dir, "tree", NULL);
-	origin->tree->listing = g_build_filename(dir, "listing", NULL);
 	origin->tree->frozen = TRUE;
 	return origin;
 }
@@ -136,6 +129,25 @@ LabOrigin *lab_origin_find(const LabEnv *env, const char *entry)
 	g_autofree char *dir = lab_cache_glance(env, KIND, entry);
 
 	return dir ? of_entry(dir, entry, NULL) : NULL;
+}
+
+gboolean lab_origin_check(const LabEnv *env, const LabOrigin *origin, GError **error)
+{
+	g_autofree char *dir = origin->entry ? lab_cache_find(env, KIND, origin->entry) : NULL;
+
+	return !origin->entry || dir ||
+	       lab_fail(error, LAB_ERROR_FAILED, "%s is damaged", origin->root);
+}
+
+gboolean lab_origin_drop_if_damaged(const LabEnv *env, const LabOrigin *origin)
+{
+	if (origin->tree ? !origin->tree->damaged : lab_origin_check(env, origin, NULL))
+		return FALSE;
+	g_autofree char *dir = g_build_filename(env->cache_dir, KIND, origin->entry, NULL);
+
+	lab_note(env, "%s is damaged, and is unpacked anew.", dir);
+	lab_cache_drop(dir);
+	return TRUE;
 }
 
 LabOrigin *lab_origin_of_file(const LabEnv *env, const char *file, const char *sha256,

@@ -74,6 +74,7 @@ typedef struct {
  *   tree/      the source        listing    what tree/ holds, written before it changes
  *   objects/   see objects.c     history    paths that make cannot reason about
  *   scratch/   for one command   used       touched after each build
+ *                                audited    when tree/ was last known to match the listing
  */
 typedef struct {
 	const LabJob *job;
@@ -96,8 +97,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabWorkspace, lab_workspace_close)
 
 /* An empty folder that lasts until the workspace is closed. */
 char *lab_workspace_scratch(const LabWorkspace *workspace, GError **error);
-/* Replaces the files that differ from the job's tree. A `fresh` workspace has no objects. */
-gboolean lab_workspace_sync(LabWorkspace *workspace, gboolean fresh, GError **error);
+/*
+ * Replaces the files that differ from the job's tree. `held` is the workspace's listing, which is
+ * used up, or NULL for a fresh workspace.
+ */
+gboolean lab_workspace_sync(LabWorkspace *workspace, LabListing *held, GError **error);
+
+#define LAB_ENTRY_UNKNOWN "?"
+
+/* The listing of the workspace `dir`, in which each file that something else has changed is
+ * unknown. */
+LabListing *lab_workspace_audit(const LabEnv *env, const char *dir, GError **error);
+/* Declares that its source has not been changed up to now. */
+void lab_workspace_vouch(const char *dir);
 
 typedef struct {
 	const char *objects; /* the folder that the command finds at LAB_OBJECTS */

@@ -177,6 +177,6 @@ gboolean lab_job_compile(const LabJob *job, const char *request, LabBuild *build
 	/* A scenario names modules for prebuilt kernels, which a build may lack without harm. */
 	return lab_options_verify(job->request, build->config, build->dropped, error) &&
 	       (!g_file_test(modules, G_FILE_TEST_IS_DIR) ||
-		lab_modules_resolve(job->env, modules, dir, none, job->request->modules, build,
-				    error));
+		lab_modules_resolve(job->env, NULL, modules, dir, none, job->request->modules,
+				    build, error));
 }

@@ -2,11 +2,7 @@
 /* One diff, applied by git: a hunk may have moved, but its context must match exactly. */
 #include "source.h"
 
-#define PATCH_LIMIT (256 * LAB_MIB)
-#define BOM "\xef\xbb\xbf"
-
-/* Outside of any repository, and deaf to settings such as apply.ignoreWhitespace. */
-static LabCommandResult *git(const LabEnv *env, LabCommand command, GError **error)
+LabCommandResult *lab_diff_git(const LabEnv *env, LabCommand command, GError **error)
 {
 	g_autofree char *path = g_strconcat("PATH=", g_getenv("PATH"), NULL);
 	const char *const *variables =
@@ -17,60 +13,10 @@ static LabCommandResult *git(const LabEnv *env, LabCommand command, GError **err
 	return lab_command_run(env, &command, error);
 }
 
-/* Whether the lines of the diff itself end in CRLF, and not just those of a file that it changes.
- */
-static gboolean has_crlf(const char *text)
-{
-	const char *hunk = strstr(text, "\n@@ -");
-	const char *end = strchr(hunk ? hunk + 1 : text, '\n');
-
-	return end && end > text && end[-1] == '\r';
-}
-
-static gboolean is_encoded_mail(const char *text)
-{
-	const char *body = strstr(text, "\n\n");
-	g_autofree char *head = g_strndup(text, body ? (gsize)(body - text) : 0);
-
-	return g_regex_match_simple("^Content-(Transfer-Encoding: *(quoted-printable|base64)|"
-				    "Type: *multipart/)",
-				    head, G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
-gboolean lab_diff_normalise(const LabEnv *env, const char *from, const char *to, GError **error)
-{
-	gsize length, kept = 0;
-	g_autofree char *text = lab_file_read(from, PATCH_LIMIT, &length, error);
-
-	if (!text)
-		return FALSE;
-	gboolean crlf = has_crlf(text);
-
-	for (gsize i = g_str_has_prefix(text, BOM) ? strlen(BOM) : 0; i < length; i++)
-		if (!crlf || text[i] != '\r' || text[i + 1] != '\n')
-			text[kept++] = text[i];
-	text[kept] = '\0';
-	if (!is_encoded_mail(text))
-		return lab_file_write(to, text, (gssize)kept, error);
-	g_autofree char *mail = g_strconcat(to, ".mail", NULL);
-
-	if (!lab_file_write(mail, text, (gssize)kept, error))
-		return FALSE;
-	LabCommand decode = {
-		.argv = LAB_ARGV("git", "mailinfo", "-n", "--quoted-cr=strip", "/dev/null", to),
-		.input = mail,
-	};
-	g_autoptr(LabCommandResult) result = git(env, decode, error);
-
-	return result && (!result->status ||
-			  lab_fail(error, LAB_ERROR_INPUT, "the mail cannot be decoded: %.500s",
-				   g_strstrip(result->err->str)));
-}
-
 /* Which of the hunks for `path` starts at `line`, counted from 1; 0 if none does. */
 static int hunk_number(const char *diff, const char *path, gint64 line, gboolean reverse)
 {
-	g_autofree char *text = lab_file_read(diff, PATCH_LIMIT, NULL, NULL);
+	g_autofree char *text = lab_file_read(diff, LAB_PATCH_LIMIT, NULL, NULL);
 	g_auto(GStrv) rows = g_strsplit(text ?: "", "\n", -1);
 	gboolean inside = FALSE;
 	int number = 0;
@@ -90,6 +36,25 @@ static int hunk_number(const char *diff, const char *path, gint64 line, gboolean
 	return 0;
 }
 
+static const char *why_no_diff(const char *diff)
+{
+	static const char *const causes[][2] = {
+		{ "^\033\\[[0-9;]*m(diff |--- )",
+		  "it holds no diff, but colour codes; make it with --no-color" },
+		{ "(?i)<html|<!doctype html",
+		  "it holds no diff, but a web page; save the raw message" },
+		{ "^[> \t]+--- .*\n[> \t]+\\+\\+\\+ ",
+		  "it holds no diff but a quoted or indented one" },
+		{ "^\\*{15}$", "it holds no diff in the unified format; make it with diff -u" },
+	};
+	g_autofree char *text = lab_file_read(diff, LAB_PATCH_LIMIT, NULL, NULL);
+
+	for (gsize i = 0; text && i < G_N_ELEMENTS(causes); i++)
+		if (g_regex_match_simple(causes[i][0], text, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+			return causes[i][1];
+	return "it holds no diff";
+}
+
 static gboolean explain(const LabCommandResult *result, const char *diff, gboolean reverse,
 			GError **error)
 {
@@ -98,7 +63,7 @@ static gboolean explain(const LabCommandResult *result, const char *diff, gboole
 	g_autoptr(GMatchInfo) match = NULL;
 	const char *said = result->err->str;
 
-	if (result->status > 128 || strstr(said, "No space left") || strstr(said, "quota exceeded"))
+	if (lab_git_host_fault(result))
 		return lab_fail(error, LAB_ERROR_FAILED, "git apply failed: %.500s", said);
 	if (g_regex_match(failed, said, 0, &match)) {
 		g_autofree char *path = g_match_info_fetch(match, 1);
@@ -109,7 +74,7 @@ static gboolean explain(const LabCommandResult *result, const char *diff, gboole
 				MAX(number, 1), path, line);
 	}
 	if (strstr(said, "No valid patches"))
-		return lab_fail(error, LAB_ERROR_INPUT, "it holds no diff");
+		return lab_fail(error, LAB_ERROR_INPUT, "%s", why_no_diff(diff));
 	const char *reason = strstr(said, "error: ");
 
 	reason = reason ? reason + strlen("error: ") : said;
@@ -128,7 +93,7 @@ gboolean lab_diff_paths(const LabEnv *env, const char *diff, const char *folder,
 			.input = diff,
 			.cwd = folder,
 		};
-		g_autoptr(LabCommandResult) result = git(env, list, error);
+		g_autoptr(LabCommandResult) result = lab_diff_git(env, list, error);
 
 		if (!result || result->status)
 			return result && explain(result, diff, reverse, error);
@@ -144,6 +109,26 @@ gboolean lab_diff_paths(const LabEnv *env, const char *diff, const char *folder,
 	return TRUE;
 }
 
+/* As from `git diff --no-prefix`: both names of a file are the same. */
+static gboolean lacks_prefix(const char *diff)
+{
+	g_autofree char *text = lab_file_read(diff, LAB_PATCH_LIMIT, NULL, NULL);
+
+	return text && g_regex_match_simple("^--- (\\S+?)(\\.orig)?(\t.*)?\n\\+\\+\\+ \\1\\s", text,
+					    G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+static gboolean fits_but_for_blanks(const LabEnv *env, LabCommand command, gboolean reverse)
+{
+	const char *const *argv = LAB_ARGV("git", "apply", "--check", "--ignore-whitespace",
+					   reverse ? "--reverse" : NULL);
+
+	command.argv = argv;
+	g_autoptr(LabCommandResult) result = lab_diff_git(env, command, NULL);
+
+	return result && !result->status;
+}
+
 gboolean lab_diff_apply(const LabEnv *env, const char *diff, const char *folder, gboolean reverse,
 			GError **error)
 {
@@ -153,7 +138,17 @@ gboolean lab_diff_apply(const LabEnv *env, const char *diff, const char *folder,
 		.input = diff,
 		.cwd = folder,
 	};
-	g_autoptr(LabCommandResult) result = git(env, apply, error);
+	g_autoptr(LabCommandResult) result = lab_diff_git(env, apply, error);
+	g_autoptr(GError) cause = NULL;
 
-	return result && (!result->status || explain(result, diff, reverse, error));
+	if (!result || !result->status)
+		return result != NULL;
+	explain(result, diff, reverse, &cause);
+	const char *cure = "";
+
+	if (cause->code == LAB_ERROR_INPUT && fits_but_for_blanks(env, apply, reverse))
+		cure = "; only blanks differ, as when a mailer or an editor has changed tabs";
+	else if (cause->code == LAB_ERROR_INPUT && lacks_prefix(diff))
+		cure = "; its paths must start with one folder to drop, as in a/mm/memory.c";
+	return lab_fail(error, cause->code, "%s%s", cause->message, cure);
 }

@@ -2,6 +2,14 @@
 /* Reading a repository that may be the user's. */
 #include "tree.h"
 
+gboolean lab_git_host_fault(const LabCommandResult *result)
+{
+	return result->status > 128 ||
+	       g_regex_match_simple("No space left|quota exceeded|Input/output error|Out of memory|"
+				    "Cannot allocate memory|Too many open files|File too large",
+				    result->err->str, G_REGEX_RAW, 0);
+}
+
 char *lab_git(const LabEnv *env, const char *repository, LabCommand command, gsize *length,
 	      GError **error)
 {
@@ -24,7 +32,7 @@ char *lab_git(const LabEnv *env, const char *repository, LabCommand command, gsi
 	if (!result)
 		return NULL;
 	if (result->status) {
-		lab_fail(error, result->status > 128 ? LAB_ERROR_FAILED : LAB_ERROR_INPUT,
+		lab_fail(error, lab_git_host_fault(result) ? LAB_ERROR_FAILED : LAB_ERROR_INPUT,
 			 "git cannot read %s: %.2000s", repository, g_strstrip(result->err->str));
 		return NULL;
 	}

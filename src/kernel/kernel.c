@@ -42,14 +42,11 @@ static gboolean from_source(const LabEnv *env, const LabKernelRequest *request,
 	       lab_job_compile(&job, options, build, error);
 }
 
-static LabBuild *pursue(const LabEnv *env, const LabKernelRequest *request, Goal goal,
-			GError **error)
+static LabBuild *from_origin(const LabEnv *env, const LabKernelRequest *request,
+			     const LabOrigin *origin, Goal goal, GError **error)
 {
-	g_autoptr(LabOrigin) origin = get_origin(env, request, error);
 	g_autoptr(LabBuild) build = lab_build_new();
 
-	if (!origin)
-		return NULL;
 	if (origin->notice && goal == GOAL_BUILD) {
 		lab_note(env, "%s", origin->notice);
 		lab_strings_add(build->notices, origin->notice, NULL);
@@ -60,6 +57,19 @@ static LabBuild *pursue(const LabEnv *env, const LabKernelRequest *request, Goal
 		return g_steal_pointer(&build);
 	g_prefix_error(error, "%s: ", request->side->source->spec);
 	return NULL;
+}
+
+static LabBuild *pursue(const LabEnv *env, const LabKernelRequest *request, Goal goal,
+			GError **error)
+{
+	for (gboolean last = FALSE;; last = TRUE) {
+		g_autoptr(LabOrigin) origin = get_origin(env, request, error);
+		LabBuild *build = origin ? from_origin(env, request, origin, goal, error) : NULL;
+
+		if (build || !origin || last || !lab_origin_drop_if_damaged(env, origin))
+			return build;
+		g_clear_error(error);
+	}
 }
 
 gboolean lab_kernel_check(const LabEnv *env, const LabKernelRequest *request, GError **error)
@@ -93,6 +103,9 @@ char *lab_kernel_selftests(const LabEnv *env, const LabKernelRequest *request,
 		return NULL;
 	g_autoptr(LabToolchain) toolchain = lab_toolchain_find(env, request->arch, "gcc", error);
 	LabJob job = { env, request, origin->tree, toolchain };
+	char *dir = toolchain ? lab_job_selftests(&job, names, sysroot, error) : NULL;
 
-	return toolchain ? lab_job_selftests(&job, names, sysroot, error) : NULL;
+	if (!dir)
+		lab_origin_drop_if_damaged(env, origin);
+	return dir;
 }

@@ -67,8 +67,8 @@ LabListing *lab_listing_read(const char *file, GError **error)
 	for (char *at = text; at < text + length; at += strlen(at) + 1) {
 		char *space = strchr(at, ' ');
 
-		if (!space) {
-			lab_fail(error, LAB_ERROR_FAILED, "%s is damaged; remove it", file);
+		if (!space || at + strlen(at) == text + length) {
+			lab_fail(error, LAB_ERROR_FAILED, "%s is damaged", file);
 			return NULL;
 		}
 		*space = '\0';
@@ -106,10 +106,16 @@ static gboolean is_product(const char *path)
 
 static gboolean leads_out(const char *path)
 {
-	g_autofree char *framed = g_strconcat("/", path, "/", NULL);
+	for (const char *part = path, *end;; part = end + 1) {
+		end = strchrnul(part, '/');
+		gsize length = (gsize)(end - part);
 
-	return strstr(framed, "//") || strstr(framed, "/./") || strstr(framed, "/../") ||
-	       strstr(framed, "/.git/");
+		if ((length <= 2 && strspn(part, ".") == length) ||
+		    (length == strlen(".git") && g_str_has_prefix(part, ".git")))
+			return TRUE;
+		if (!*end)
+			return FALSE;
+	}
 }
 
 char *lab_kbuild_target(const char *path)

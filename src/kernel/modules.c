@@ -8,6 +8,8 @@
 #define BUILT_IN ""
 
 typedef struct {
+	const LabEnv *env;
+	const LabOrigin *origin;
 	const char *folder;
 	const LabStrings *wanted;
 	const LabStrings *optional;
@@ -112,7 +114,8 @@ static gboolean fill_modules(const char *dir, void *data, GError **error)
 	g_autofree char *list = g_build_filename(dir, "order", NULL);
 
 	picking->dir = dir;
-	if (!index_modules(picking, error))
+	if ((picking->origin && !lab_origin_check(picking->env, picking->origin, error)) ||
+	    !index_modules(picking, error))
 		return FALSE;
 	LAB_EACH (const char, name, picking->optional)
 		if (!pick(picking, name, TRUE, error))
@@ -123,12 +126,16 @@ static gboolean fill_modules(const char *dir, void *data, GError **error)
 	return lab_file_write(list, order->str, -1, error);
 }
 
-gboolean lab_modules_resolve(const LabEnv *env, const char *folder, const char *id,
-			     const LabStrings *wanted, const LabStrings *optional, LabBuild *build,
-			     GError **error)
+gboolean lab_modules_resolve(const LabEnv *env, const LabOrigin *origin, const char *folder,
+			     const char *id, const LabStrings *wanted, const LabStrings *optional,
+			     LabBuild *build, GError **error)
 {
 	g_autoptr(LabKey) key = lab_key_new("modules 2");
-	Picking picking = { .folder = folder, .wanted = wanted, .optional = optional };
+	Picking picking = { .env = env,
+			    .origin = origin,
+			    .folder = folder,
+			    .wanted = wanted,
+			    .optional = optional };
 
 	lab_key_add(key, "kernel", id);
 	lab_key_add_list(key, "wanted", wanted);

@@ -79,6 +79,42 @@ static Choice choose(const char *workspace, const char *toolchain, GHashTable *c
 	return choice;
 }
 
+/* Kconfig renames its files into place, and its empty marks alone tell make what has changed. */
+static gboolean survives_a_kill(const char *path)
+{
+	return g_str_has_prefix(path, "include/config/") ||
+	       g_str_equal(path, "include/generated/autoconf.h") ||
+	       g_str_equal(path, "include/generated/rustc_cfg");
+}
+
+/* Removes what an interrupted build wrote, or else what has been written since the last build. */
+static gboolean recover(const char *dir, GError **error)
+{
+	g_autofree char *out = g_build_filename(dir, "out", NULL);
+	g_autofree char *mark = g_build_filename(dir, "building", NULL);
+	g_autofree char *state = g_build_filename(dir, "state.json", NULL);
+	struct stat since, status;
+	gboolean killed = lstat(mark, &since) == 0;
+
+	if (!killed && lstat(state, &since) < 0)
+		return lab_remove(out, error) && lab_dir_make(out, error);
+	g_autoptr(LabStrings) paths = lab_dir_make(out, error) ? lab_path_walk(out, error) : NULL;
+
+	if (!paths)
+		return FALSE;
+	LAB_EACH (const char, path, paths) {
+		g_autofree char *file = g_build_filename(out, path, NULL);
+
+		if ((killed && survives_a_kill(path)) || lstat(file, &status) < 0)
+			continue;
+		gint64 later = lab_nanoseconds(status.st_mtim) - lab_nanoseconds(since.st_mtim);
+
+		if ((later > 0 || (killed && !later)) && !lab_remove(file, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
 /* Starts `dir` anew, as a copy of `model` if there is one. It appears whole or not at all. */
 static gboolean renew(const LabWorkspace *workspace, const char *dir, const char *model,
 		      GError **error)
@@ -116,34 +152,6 @@ static char *claim_slot(const LabWorkspace *workspace, const char *config_file, 
 	g_autofree char *model = best >= 0 ? slot_path(owner, best, "") : NULL;
 
 	return renew(workspace, dir, model, error) ? g_steal_pointer(&dir) : NULL;
-}
-
-/*
- * Removes what an interrupted build wrote. Kconfig's files stay: it renames them into place, and
- * its empty marks are all that tells make which options have changed.
- */
-static gboolean recover(const char *out, const struct stat *began, GError **error)
-{
-	g_autoptr(LabStrings) paths = lab_path_walk(out, error);
-
-	if (!paths)
-		return FALSE;
-	LAB_EACH (const char, path, paths) {
-		g_autofree char *file = g_build_filename(out, path, NULL);
-		struct stat status;
-
-		if (g_str_has_prefix(path, "include/config/") ||
-		    g_str_equal(path, "include/generated/autoconf.h") ||
-		    g_str_equal(path, "include/generated/rustc_cfg") || lstat(file, &status) < 0)
-			continue;
-		gboolean older = status.st_mtime != began->st_mtime ?
-					 status.st_mtime < began->st_mtime :
-					 status.st_mtim.tv_nsec < began->st_mtim.tv_nsec;
-
-		if (!older && !lab_remove(file, error))
-			return FALSE;
-	}
-	return TRUE;
 }
 
 /* make would link the object of a source file that is gone, where a clean build fails. */
@@ -200,7 +208,6 @@ LabObjects *lab_objects_begin(const LabWorkspace *workspace, const char *config,
 			      const char *request, GError **error)
 {
 	g_autoptr(LabObjects) objects = g_new0(LabObjects, 1);
-	struct stat began;
 
 	objects->dir = claim_slot(workspace, config, request, error);
 	if (!objects->dir)
@@ -222,8 +229,7 @@ LabObjects *lab_objects_begin(const LabWorkspace *workspace, const char *config,
 		json_object_array_del_idx(requests, 0, 1);
 	lab_json_set_text(objects->state, "dir", objects->dir);
 	lab_json_set_text(objects->state, "toolchain", workspace->job->toolchain->id);
-	if (!lab_dir_make(objects->objects, error) ||
-	    (lstat(mark, &began) == 0 && !recover(objects->objects, &began, error)))
+	if (!recover(objects->dir, error))
 		return NULL;
 	remove_orphans(workspace, objects->objects);
 	if (!place_config(objects->objects, config, error) || !save_state(objects, error) ||

@@ -108,14 +108,17 @@ static gboolean record_changes(Patching *patching, const char *dir, json_object 
 	LabTree *tree = patching->tree;
 	g_autofree char *file = g_build_filename(dir, "changes", NULL);
 	g_autoptr(LabStrings) touched = lab_listing_paths(patching->touched);
+	gboolean adds = FALSE;
 
 	tree->changes = lab_listing_scan(patching->env, patching->overlay, error);
 	if (!tree->changes)
 		return FALSE;
-	LAB_EACH (const char, path, touched)
+	LAB_EACH (const char, path, touched) {
+		adds |= !g_hash_table_contains(tree->files, path);
 		if (!g_hash_table_contains(tree->changes, path))
 			lab_listing_set(tree->changes, path, LAB_ENTRY_GONE);
-	if (!lab_tree_identify(tree, error) || !check_shape(tree->files, error))
+	}
+	if (!lab_tree_identify(tree, error) || (adds && !check_shape(tree->files, error)))
 		return FALSE;
 	lab_json_set_text(about, "id", tree->id);
 	lab_json_set_text(about, "kconfig_id", tree->kconfig_id);

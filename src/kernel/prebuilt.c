@@ -10,16 +10,6 @@ typedef struct {
 	const LabOrigin *origin;
 } Prebuilt;
 
-static gboolean fill_image(const char *dir, void *data, GError **error)
-{
-	const Prebuilt *prebuilt = data;
-	LAB_STEP(prebuilt->env, "Unpacking the boot image");
-	g_autoptr(LabBuild) build = lab_build_new();
-
-	return lab_boot_image_prepare(prebuilt->arch, prebuilt->origin->image, dir, build, error) &&
-	       lab_build_store(build, dir, error);
-}
-
 /* The first of the places that exists, each being `folder`, a prefix and the release. */
 static char *beside(const char *folder, const char *const *prefixes, const char *release)
 {
@@ -31,6 +21,27 @@ static char *beside(const char *folder, const char *const *prefixes, const char 
 			return g_steal_pointer(&path);
 	}
 	return NULL;
+}
+
+static gboolean fill_image(const char *dir, void *data, GError **error)
+{
+	const Prebuilt *prebuilt = data;
+	const LabOrigin *origin = prebuilt->origin;
+	LAB_STEP(prebuilt->env, "Unpacking the boot image");
+	g_autoptr(LabBuild) build = lab_build_new();
+	g_autofree char *folder = g_path_get_dirname(origin->image);
+	g_autofree char *config = g_build_filename(dir, "config", NULL);
+
+	if (!lab_origin_check(prebuilt->env, origin, error) ||
+	    !lab_boot_image_prepare(prebuilt->arch, origin->image, dir, build, error))
+		return FALSE;
+	/* A package's configuration is read at each use, so it belongs where damage is noticed. */
+	g_autofree char *packaged = origin->entry && !g_file_test(config, G_FILE_TEST_EXISTS) ?
+					    beside(folder, LAB_ARGV("config-"), build->release) :
+					    NULL;
+
+	return (!packaged || lab_file_copy(packaged, config, error)) &&
+	       lab_build_store(build, dir, error);
 }
 
 /* The name that a module usually has: vfio_pci of CONFIG_VFIO_PCI=y, ext4 of CONFIG_EXT4_FS=y. */
@@ -80,8 +91,8 @@ static gboolean add_modules(const Prebuilt *prebuilt, const LabKernelRequest *re
 		return FALSE;
 	g_autofree char *id = g_strconcat(origin->id, stamp, NULL);
 
-	return lab_modules_resolve(prebuilt->env, folder, id, request->modules, optional, build,
-				   error);
+	return lab_modules_resolve(prebuilt->env, origin, folder, id, request->modules, optional,
+				   build, error);
 }
 
 static gboolean check_options(const LabKernelRequest *request, GHashTable *config, LabBuild *build,

@@ -2,10 +2,12 @@
 /* Runs a build's commands, under bubblewrap where the workspace is confined. */
 #include "build.h"
 
-#include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #define BUILD_TIMEOUT (24 * 3600.0)
 #define CCACHE_MOUNT "/ccache"
+#define LEAST_ROOM (16 * LAB_MIB)
+#define LEAST_INODES 64
 
 void lab_sandbox_begin(LabStrings *argv)
 {
@@ -101,6 +103,20 @@ static gboolean move(const char *from, const char *to, GError **error)
 	return rename(from, to) == 0 || lab_fail_errno(error, "cannot rename %s", from);
 }
 
+/* Some tools cut a file short without a word, and the complaint comes from whoever reads it. */
+static gboolean check_room(const char *dir, GError **error)
+{
+	struct statvfs disk;
+
+	if (statvfs(dir, &disk) < 0 ||
+	    ((!disk.f_blocks || disk.f_bavail * disk.f_frsize >= LEAST_ROOM) &&
+	     (!disk.f_files || disk.f_favail >= LEAST_INODES)))
+		return TRUE;
+	return lab_fail(error, LAB_ERROR_FAILED,
+			"No space left for the build in %s; `labctl gc --limit SIZE` makes room",
+			dir);
+}
+
 gboolean lab_workspace_run(const LabWorkspace *workspace, const LabRun *run,
 			   const char *const *argv, GError **error)
 {
@@ -141,7 +157,7 @@ gboolean lab_workspace_run(const LabWorkspace *workspace, const LabRun *run,
 
 	if (!workspace->confined && !move(place, run->objects, result ? error : NULL))
 		return FALSE;
-	if (!result)
+	if (!result || !check_room(workspace->dir, error))
 		return FALSE;
 	if (result->status && result->err->len)
 		return lab_fail(error, LAB_ERROR_FAILED, "the build could not start: %.1000s",

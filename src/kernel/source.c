@@ -16,25 +16,71 @@ void lab_origin_free(LabOrigin *origin)
 	g_free(origin);
 }
 
+typedef struct {
+	const LabEnv *env;
+	LabTree *tree;
+	const char *commit;  /* or NULL */
+	const LabLook *look; /* if so */
+} Lister;
+
+static gboolean list_files(const Lister *lister, GError **error)
+{
+	LabTree *tree = lister->tree;
+
+	tree->files = lister->commit ? lab_git_listing(lister->env, tree->repository,
+						       lister->commit, error) :
+				       lab_look_listing(lister->env, lister->look, error);
+	if (!tree->files)
+		return FALSE;
+	return (g_hash_table_contains(tree->files, "Makefile") &&
+		g_hash_table_contains(tree->files, "Kconfig")) ||
+	       lab_fail(error, LAB_ERROR_INPUT,
+			"it is not a kernel tree: there is no Makefile and Kconfig at its top");
+}
+
+static gboolean fill_listing(const char *dir, void *data, GError **error)
+{
+	const Lister *lister = data;
+	g_autofree char *file = g_build_filename(dir, "about.json", NULL);
+	g_autoptr(json_object) about = json_object_new_object();
+
+	return list_files(lister, error) && lab_tree_store(lister->tree, dir, about, error) &&
+	       lab_json_write(file, about, error);
+}
+
+/* Every run asks twice, and listing 80,000 files takes a second. So the answer is cached. */
+static gboolean identify(Lister *lister, GError **error)
+{
+	g_autofree char *state =
+		lister->commit ? g_strdup(lister->commit) : lab_look_id(lister->look);
+	g_autoptr(LabKey) key = lab_key_new("listing 1");
+
+	if (!state)
+		return list_files(lister, error) && lab_tree_identify(lister->tree, error);
+	lab_key_add(key, lister->commit ? "commit" : "folder", state);
+	g_autofree char *name = lab_key_text(key);
+	g_autofree char *dir =
+		lab_cache_get(lister->env, "listings", name, fill_listing, lister, error);
+	g_autofree char *file = dir ? g_build_filename(dir, "about.json", NULL) : NULL;
+	g_autoptr(json_object) about = file ? lab_json_read(file, error) : NULL;
+
+	if (about)
+		lab_tree_load(lister->tree, dir, about);
+	return about != NULL;
+}
+
 /* A folder as it stands if `commit` is NULL. */
 static LabOrigin *of_tree(const LabEnv *env, const char *location, const char *commit,
 			  GError **error)
 {
 	g_autoptr(LabOrigin) origin = g_new0(LabOrigin, 1);
+	g_autoptr(LabLook) look = commit ? NULL : lab_look_at(env, location, error);
 	LabTree *tree = origin->tree = g_new0(LabTree, 1);
 
 	tree->repository = g_strdup(location);
 	tree->folder = commit ? NULL : g_strdup(location);
-	tree->files = commit ? lab_git_listing(env, location, commit, error) :
-			       lab_kernel_folder_files(env, location, error);
-	if (!tree->files || !lab_tree_identify(tree, error))
+	if ((!commit && !look) || !identify(&(Lister){ env, tree, commit, look }, error))
 		return NULL;
-	if (!g_hash_table_contains(tree->files, "Makefile") ||
-	    !g_hash_table_contains(tree->files, "Kconfig")) {
-		lab_fail(error, LAB_ERROR_INPUT,
-			 "it is not a kernel tree: there is no Makefile and Kconfig at its top");
-		return NULL;
-	}
 	origin->id = g_strdup(tree->id);
 	origin->version = commit ? g_strdup_printf("commit %.12s", commit) : NULL;
 	return g_steal_pointer(&origin);

@@ -24,6 +24,10 @@ LabOrigin *lab_origin_of_file(const LabEnv *env, const char *file, const char *s
 			      GError **error);
 /* An archive that was unpacked before; NULL if the cache has lost it. */
 LabOrigin *lab_origin_find(const LabEnv *env, const char *entry);
+/* Fails if a file of an unpacked prebuilt kernel has changed. Finding one does not look so deep. */
+gboolean lab_origin_check(const LabEnv *env, const LabOrigin *origin, GError **error);
+/* After a failure: whether the cache's copy is damaged. If so, it will be unpacked anew. */
+gboolean lab_origin_drop_if_damaged(const LabEnv *env, const LabOrigin *origin);
 
 /* ---- Patches ---- */
 
@@ -34,7 +38,11 @@ LabOrigin *lab_origin_find(const LabEnv *env, const char *entry);
 gboolean lab_tree_patch(const LabEnv *env, LabTree *tree, const LabSide *side,
 			const GPtrArray *instrument, LabBuild *build, GError **error);
 
-/* Copies a patch to `to` as git wants it: no BOM, no CRLF, no transfer encoding. */
+#define LAB_PATCH_LIMIT (256 * LAB_MIB)
+
+/* Runs git outside of any repository, and deaf to settings such as apply.ignoreWhitespace. */
+LabCommandResult *lab_diff_git(const LabEnv *env, LabCommand command, GError **error);
+/* Copies a patch to `to` as git wants it: UTF-8 or bytes, with plain line ends, and not encoded. */
 gboolean lab_diff_normalise(const LabEnv *env, const char *from, const char *to, GError **error);
 /* Adds each path that the diff reads or writes to `paths`. */
 gboolean lab_diff_paths(const LabEnv *env, const char *diff, const char *folder, LabListing *paths,
@@ -71,10 +79,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabElf, lab_elf_free)
 
 /*
  * Adds to build->modules the `wanted` ones under `folder`, with what they depend on. `id` stands
- * for the folder's content. An `optional` one may be missing.
+ * for the folder's content, and `origin` is the kernel that it came with, or NULL. An `optional`
+ * one may be missing.
  */
-gboolean lab_modules_resolve(const LabEnv *env, const char *folder, const char *id,
-			     const LabStrings *wanted, const LabStrings *optional, LabBuild *build,
-			     GError **error);
+gboolean lab_modules_resolve(const LabEnv *env, const LabOrigin *origin, const char *folder,
+			     const char *id, const LabStrings *wanted, const LabStrings *optional,
+			     LabBuild *build, GError **error);
 /* Whether a module of that name is in build->modules. */
 gboolean lab_modules_hold(const LabBuild *build, const char *name);

@@ -9,8 +9,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define UNKNOWN "?"
-
 typedef struct {
 	LabWorkspace *workspace;
 	LabListing *held;
@@ -34,13 +32,17 @@ static const char *include_name(const Sync *sync, const char *path)
 }
 
 /* A new header can hide an old one, whose users make would leave alone unless it is renewed. */
-static void renew_hidden(Sync *sync, const LabStrings *paths)
+static void renew_hidden(Sync *sync)
 {
 	g_autoptr(LabListing) added = lab_listing_new();
 
 	LAB_EACH (const char, path, sync->needed)
 		if (include_name(sync, path) && !g_hash_table_contains(sync->held, path))
 			lab_listing_set(added, include_name(sync, path), path);
+	if (!g_hash_table_size(added))
+		return;
+	g_autoptr(LabStrings) paths = lab_listing_paths(sync->wanted);
+
 	LAB_EACH (const char, path, paths) {
 		const char *name = include_name(sync, path);
 		const char *front = name ? g_hash_table_lookup(added, name) : NULL;
@@ -54,15 +56,22 @@ static void renew_hidden(Sync *sync, const LabStrings *paths)
 
 static void compare(Sync *sync)
 {
-	g_autoptr(LabStrings) wanted = lab_listing_paths(sync->wanted);
+	guint common = 0;
 	GHashTableIter iter;
-	void *held;
+	void *held, *path, *entry;
 
-	LAB_EACH (const char, path, wanted)
-		if (g_strcmp0(g_hash_table_lookup(sync->held, path),
-			      g_hash_table_lookup(sync->wanted, path)) != 0)
+	g_hash_table_iter_init(&iter, sync->wanted);
+	while (g_hash_table_iter_next(&iter, &path, &entry)) {
+		const char *present = g_hash_table_lookup(sync->held, path);
+
+		common += present != NULL;
+		if (g_strcmp0(present, entry) != 0)
 			lab_strings_add(sync->needed, path, NULL);
-	renew_hidden(sync, wanted);
+	}
+	lab_strings_sort(sync->needed);
+	renew_hidden(sync);
+	if (common == g_hash_table_size(sync->held))
+		return;
 	g_hash_table_iter_init(&iter, sync->held);
 	while (g_hash_table_iter_next(&iter, &held, NULL)) {
 		if (g_hash_table_contains(sync->wanted, held))
@@ -112,9 +121,9 @@ static gboolean remove_file(const char *root, const char *path, GError **error)
 static gboolean journal(Sync *sync, const char *listing, GError **error)
 {
 	LAB_EACH (const char, path, sync->stale)
-		lab_listing_set(sync->held, path, UNKNOWN);
+		lab_listing_set(sync->held, path, LAB_ENTRY_UNKNOWN);
 	LAB_EACH (const char, path, sync->needed)
-		lab_listing_set(sync->held, path, UNKNOWN);
+		lab_listing_set(sync->held, path, LAB_ENTRY_UNKNOWN);
 	return lab_listing_write(sync->held, listing, error);
 }
 
@@ -139,16 +148,17 @@ static gboolean replace(Sync *sync, gboolean fresh, const char *listing, GError 
 	       (sync->workspace->donor || lab_path_flush(source, error));
 }
 
-gboolean lab_workspace_sync(LabWorkspace *workspace, gboolean fresh, GError **error)
+gboolean lab_workspace_sync(LabWorkspace *workspace, LabListing *held, GError **error)
 {
+	gboolean fresh = !held;
 	g_autofree char *listing = g_build_filename(workspace->dir, "listing", NULL);
 	g_autofree char *history = g_build_filename(workspace->dir, "history", NULL);
-	g_autoptr(LabListing) held = fresh ? lab_listing_new() : lab_listing_read(listing, error);
+	g_autoptr(LabListing) none = lab_listing_new();
 	g_autoptr(LabStrings) stale = lab_strings_new();
 	g_autoptr(LabStrings) needed = lab_strings_new();
-	Sync sync = { workspace, held, workspace->job->tree->files, stale, needed };
+	Sync sync = { workspace, held ?: none, workspace->job->tree->files, stale, needed };
 
-	if (!held || !lab_dir_make(workspace->source, error))
+	if (!lab_dir_make(workspace->source, error))
 		return FALSE;
 	workspace->history = fresh ? lab_listing_new() : lab_listing_read(history, error);
 	if (!workspace->history)

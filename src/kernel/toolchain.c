@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "build.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 void lab_toolchain_free(LabToolchain *toolchain)
@@ -44,6 +45,61 @@ static void add_home(LabToolchain *toolchain, const char *folder)
 		lab_strings_add_unique(toolchain->homes, private ? folder : parent);
 }
 
+typedef struct {
+	const LabEnv *env;
+	const char *file;
+} Tool;
+
+static char *ask_version(const Tool *tool, GError **error)
+{
+	LabCommand ask = { .argv = LAB_ARGV(tool->file, "--version"), .env = LAB_ARGV("LC_ALL=C") };
+	char *version = lab_command_output(tool->env, &ask, error);
+
+	if (version)
+		version[strcspn(version, "\n")] = '\0';
+	return version;
+}
+
+static gboolean fill_version(const char *dir, void *tool, GError **error)
+{
+	g_autofree char *version = ask_version(tool, error);
+	g_autofree char *memo = g_build_filename(dir, "version", NULL);
+
+	return version && lab_file_write(memo, version, -1, error);
+}
+
+/* A wrapper, such as a script or distcc, can change its answer and stay the same file. */
+static gboolean speaks_for_itself(const char *real)
+{
+	const char *name = strrchr(real, '/');
+	g_autoptr(FILE) file = fopen(real, "rbe");
+
+	return file && fgetc(file) == '\177' &&
+	       (strstr(name, "gcc") || strstr(name, "clang") || strstr(name, "ld.bfd"));
+}
+
+/* The first line of a tool's version, remembered for as long as its file stays as it is. */
+static char *version_of(const LabEnv *env, const char *file, GError **error)
+{
+	g_autofree char *real = realpath(file, NULL);
+	g_autoptr(LabKey) key = lab_key_new("tool 1");
+	Tool tool = { env, file };
+	struct stat status;
+
+	if (!real || stat(real, &status) < 0 || !speaks_for_itself(real))
+		return ask_version(&tool, error);
+	g_autofree char *stamp =
+		g_strdup_printf("%s %ju %" G_GINT64_FORMAT, real, (uintmax_t)status.st_ino,
+				lab_nanoseconds(status.st_ctim));
+
+	lab_key_add(key, file, stamp);
+	g_autofree char *name = lab_key_text(key);
+	g_autofree char *dir = lab_cache_get(env, "tools", name, fill_version, &tool, error);
+	g_autofree char *memo = dir ? g_build_filename(dir, "version", NULL) : NULL;
+
+	return memo ? lab_file_read(memo, LAB_MIB, NULL, error) : NULL;
+}
+
 /* Makes `program` reachable for the build, and gives the first line of its version. */
 static char *adopt(const LabEnv *env, LabToolchain *toolchain, const char *program, GError **error)
 {
@@ -61,12 +117,8 @@ static char *adopt(const LabEnv *env, LabToolchain *toolchain, const char *progr
 		add_home(toolchain, folder);
 	}
 	g_autofree char *file = g_build_filename(folder, program, NULL);
-	LabCommand ask = { .argv = LAB_ARGV(file, "--version"), .env = LAB_ARGV("LC_ALL=C") };
-	char *version = lab_command_output(env, &ask, error);
 
-	if (version)
-		version[strcspn(version, "\n")] = '\0';
-	return version;
+	return version_of(env, file, error);
 }
 
 LabToolchain *lab_toolchain_find(const LabEnv *env, const LabArch *arch, const char *compiler,

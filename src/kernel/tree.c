@@ -74,6 +74,25 @@ gboolean lab_tree_identify(LabTree *tree, GError **error)
 	return TRUE;
 }
 
+gboolean lab_tree_store(LabTree *tree, const char *dir, json_object *about, GError **error)
+{
+	g_autofree char *listing = g_build_filename(dir, "listing", NULL);
+
+	if (!lab_tree_identify(tree, error))
+		return FALSE;
+	lab_json_set_text(about, "id", tree->id);
+	lab_json_set_text(about, "kconfig_id", tree->kconfig_id);
+	return lab_listing_write(tree->files, listing, error);
+}
+
+void lab_tree_load(LabTree *tree, const char *dir, json_object *about)
+{
+	lab_text_set(&tree->id, lab_json_get_text(about, "id"));
+	lab_text_set(&tree->kconfig_id, lab_json_get_text(about, "kconfig_id"));
+	g_free(tree->listing);
+	tree->listing = g_build_filename(dir, "listing", NULL);
+}
+
 /* The place for a new file. The old one goes first, as it may be a hard link into the cache. */
 static char *vacate(const char *root, const char *path, GError **error)
 {
@@ -108,24 +127,28 @@ static gboolean put(const char *root, const char *path, const char *entry, const
 	       lab_fail_errno(error, "cannot write %s", file);
 }
 
-static gboolean copy(const char *folder, const char *root, const char *path, const char *entry,
+static gboolean copy(LabTree *tree, const char *folder, const char *root, const char *path,
 		     gboolean link, GError **error)
 {
+	const char *entry = g_hash_table_lookup(tree->files, path);
+	gboolean frozen = tree->frozen && folder == tree->folder;
 	g_autofree char *from = g_build_filename(folder, path, NULL);
 	g_autofree char *actual = NULL;
+	g_autoptr(GBytes) content = lab_entry_read(from, &actual, error);
 
-	if (link && *entry != 'l') {
+	if (g_strcmp0(actual, entry) != 0) {
+		tree->damaged |= frozen;
+		return content &&
+		       lab_fail(error, LAB_ERROR_FAILED,
+				"%s changed while labctl was reading the tree; run it again", from);
+	}
+	if (link && frozen && *entry != 'l') {
 		g_autofree char *to = vacate(root, path, error);
 
 		return to && lab_file_share(from, to, error);
 	}
-	g_autoptr(GBytes) content = lab_entry_read(from, &actual, error);
-
-	if (content && !g_str_equal(actual, entry))
-		return lab_fail(error, LAB_ERROR_FAILED,
-				"%s changed while labctl was reading the tree; run it again", from);
-	return content && put(root, path, entry, g_bytes_get_data(content, NULL),
-			      g_bytes_get_size(content), error);
+	return put(root, path, entry, g_bytes_get_data(content, NULL), g_bytes_get_size(content),
+		   error);
 }
 
 /* `answer` holds "ID blob SIZE\nCONTENT\n" for each path. */
@@ -184,7 +207,6 @@ gboolean lab_tree_extract(const LabEnv *env, LabTree *tree, const LabStrings *pa
 	if (!files || !lab_dir_make(root, error))
 		return FALSE;
 	LAB_EACH (const char, path, paths) {
-		const char *entry = g_hash_table_lookup(files, path);
 		gboolean patched = tree->changes && g_hash_table_contains(tree->changes, path);
 		const char *folder = patched ? tree->overlay : tree->folder;
 
@@ -192,7 +214,7 @@ gboolean lab_tree_extract(const LabEnv *env, LabTree *tree, const LabStrings *pa
 			return FALSE;
 		if (!folder)
 			lab_strings_add(blobs, path, NULL);
-		else if (!copy(folder, root, path, entry, link && tree->frozen && !patched, error))
+		else if (!copy(tree, folder, root, path, link, error))
 			return FALSE;
 		if (blobs->len == BLOBS_AT_ONCE && !copy_blobs(env, tree, blobs, root, error))
 			return FALSE;

@@ -10,8 +10,10 @@
 /* The folder of the tree in which Kbuild works. No listing holds anything under it. */
 #define LAB_OBJECTS ".obj"
 
-/* A file changed this recently could change again and keep its times. */
-#define LAB_SETTLE_SECONDS 2
+static inline gint64 lab_nanoseconds(struct timespec time)
+{
+	return (gint64)time.tv_sec * 1000000000 + time.tv_nsec;
+}
 
 /* ---- Listings ---- */
 
@@ -34,8 +36,21 @@ void lab_listing_clean(LabListing *listing);
 
 /* Reads a file or a link. Gives its content and sets *entry. */
 GBytes *lab_entry_read(const char *file, char **entry, GError **error);
-/* Lists and hashes all under `folder`. For a user's folder there is lab_kernel_folder_files(). */
+/* Lists and hashes all under `folder`. */
 LabListing *lab_listing_scan(const LabEnv *env, const char *folder, GError **error);
+
+/* ---- Users' folders ---- */
+
+/* The names and inodes of a folder's files at one moment. git's ignore rules apply. */
+typedef struct LabLook LabLook;
+
+LabLook *lab_look_at(const LabEnv *env, const char *folder, GError **error);
+void lab_look_free(LabLook *look);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabLook, lab_look_free)
+/* The same text only for the same content. NULL while a file is being written. */
+char *lab_look_id(const LabLook *look);
+/* Reads only the files that have changed since they were last read. */
+LabListing *lab_look_listing(const LabEnv *env, const LabLook *look, GError **error);
 
 /* ---- Paths that a patch or a build may have tampered with ---- */
 
@@ -52,6 +67,8 @@ gboolean lab_path_flush(const char *path, GError **error);
 
 /* ---- git ---- */
 
+/* Whether a git that failed did so because of the host, whatever it was given. */
+gboolean lab_git_host_fault(const LabCommandResult *result);
 /* Runs git on `repository` without writing to it. The argv of `command` lacks the "git". */
 char *lab_git(const LabEnv *env, const char *repository, LabCommand command, gsize *length,
 	      GError **error);
@@ -69,6 +86,7 @@ typedef struct {
 	char *kconfig_id; /* of the files that shape a .config */
 	char *folder;	  /* holds the content; NULL if `repository` does */
 	gboolean frozen;  /* `folder` never changes, so its files may be linked to */
+	gboolean damaged; /* yet it has been found to differ from its listing */
 	char *repository; /* or NULL */
 	char *listing;	  /* the file that `files` is read from when first needed */
 	LabListing *files;
@@ -83,6 +101,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabTree, lab_tree_free)
 LabListing *lab_tree_files(LabTree *tree, GError **error);
 /* Works out both ids. */
 gboolean lab_tree_identify(LabTree *tree, GError **error);
+/* Writes its listing to the cache entry `dir`, and its ids to `about`, that entry's about.json. */
+gboolean lab_tree_store(LabTree *tree, const char *dir, json_object *about, GError **error);
+/* Takes those back. The listing is read when it is first needed. */
+void lab_tree_load(LabTree *tree, const char *dir, json_object *about);
 /*
  * Writes files of the tree under `root`, replacing what is there. Each is newer than any file
  * written before the call, unless `link` lets it be a hard link.

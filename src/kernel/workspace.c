@@ -138,12 +138,20 @@ static void evict(const char *parent)
 		discard(oldest, NULL);
 }
 
+static gboolean is_legible(const char *dir, const char *name)
+{
+	g_autofree char *path = g_build_filename(dir, name, NULL);
+	g_autoptr(LabListing) listing = lab_listing_read(path, NULL);
+
+	return listing != NULL;
+}
+
 /* Clears away what an interrupted build left, and all of it if its times cannot be trusted. */
 static gboolean tidy(const char *dir, GError **error)
 {
 	struct stat status;
 
-	if (!holds(dir, "listing", &status) ||
+	if (!holds(dir, "listing", &status) || !is_legible(dir, "history") ||
 	    (holds(dir, "used", &status) &&
 	     status.st_mtime * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000 > g_get_real_time()))
 		return discard(dir, error);
@@ -178,12 +186,18 @@ static gboolean prepare(LabWorkspace *workspace, const char *parent, const char 
 	if ((!lab_remove(copy, untrusted ? error : NULL) && untrusted) || !tidy(dir, error))
 		return FALSE;
 	gboolean fresh = !holds(dir, "listing", &status);
+	g_autoptr(LabListing) held =
+		fresh ? NULL : lab_workspace_audit(workspace->job->env, dir, error);
 
 	if (fresh && !untrusted)
 		evict(parent);
-	if (!fresh && untrusted && !copy_source(workspace, error))
+	if (!fresh && (!held || (untrusted && !copy_source(workspace, error))))
 		return FALSE;
-	return lab_workspace_sync(workspace, fresh, error);
+	if (!lab_workspace_sync(workspace, held, error))
+		return FALSE;
+	if (fresh && !untrusted)
+		lab_workspace_vouch(dir);
+	return TRUE;
 }
 
 LabWorkspace *lab_workspace_open(const LabJob *job, GError **error)
@@ -231,6 +245,9 @@ void lab_workspace_close(LabWorkspace *workspace)
 		lab_remove(workspace->dir, NULL);
 	else if (workspace->dir)
 		remove_part(workspace->dir, "scratch", NULL);
+	/* The links of a copy have changed the inode of every file, but not its content. */
+	if (workspace->donor && workspace->confined && workspace->history)
+		lab_workspace_vouch(workspace->donor);
 	lab_fd_close(workspace->lock);
 	g_clear_pointer(&workspace->history, g_hash_table_unref);
 	g_free(workspace->dir);

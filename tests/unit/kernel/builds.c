@@ -118,6 +118,27 @@ static void survives_a_broken_sync(Fixture *f, const void *data)
 	g_assert_cmpstr(boot(f, build(f)), ==, "1");
 }
 
+static void damage_in_a_workspace_is_mended(Fixture *f, const void *data)
+{
+	build(f);
+	shell(f, "sleep .05; cd ../cache/workspaces/*/; : > objects/0/out/mm/main.o;"
+		 "touch -r tree/mm/memory.c time; sed -i s/VALUE/12345/ tree/mm/memory.c;"
+		 "touch -r time tree/mm/memory.c");
+	set_value(f, 2);
+	g_assert_cmpstr(boot(f, build(f)), ==, "2");
+}
+
+static void damage_deep_in_a_source_is_mended(Fixture *f, const void *data)
+{
+	shell(f, "tar cf ../tree.tar .");
+	set_source(f, LAB_SOURCE_FILE, path_of(f, "tree.tar"), NULL);
+	build(f);
+	shell(f, "cd ../cache/sources/*/tree; sed s/VALUE/12345/ mm/memory.c > \"$OLDPWD/bad\";"
+		 "cat \"$OLDPWD/bad\" > mm/memory.c");
+	lab_strings_add(f->side->patches, value_patch(f, "v.patch", 1, 2), NULL);
+	g_assert_cmpstr(boot(f, build(f)), ==, "2");
+}
+
 static void removed_source_leaves_no_object(Fixture *f, const void *data)
 {
 	build(f);
@@ -208,6 +229,8 @@ int main(int argc, char **argv)
 	fixture_add("/survives-a-kill/confined", "", survives_a_kill);
 	fixture_add("/survives-a-kill/unconfined", NULL, survives_a_kill);
 	fixture_add("/survives-a-broken-sync", NULL, survives_a_broken_sync);
+	fixture_add("/damage-in-a-workspace-is-mended", NULL, damage_in_a_workspace_is_mended);
+	fixture_add("/damage-deep-in-a-source-is-mended", NULL, damage_deep_in_a_source_is_mended);
 	fixture_add("/removed-source-leaves-no-object", NULL, removed_source_leaves_no_object);
 	fixture_add("/new-header-hides-old", NULL, new_header_hides_old);
 	fixture_add("/warnings-follow-the-kernel", NULL, warnings_follow_the_kernel);

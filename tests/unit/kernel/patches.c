@@ -54,6 +54,10 @@ static void any_form_is_the_same_kernel(Fixture *f, const void *data)
 		"printf '\\357\\273\\277'; sed 's/$/\\r/' ../plain",
 		"printf 'From: tests@example.org\\nSubject: [PATCH] x\\n\\nWhy.\\n---\\n'; "
 		"cat ../plain; printf -- '-- \\n2.39\\n'",
+		"iconv -t UTF-16 ../plain", "printf %s \"$(cat ../plain)\"",
+		"printf 'From a Mon Sep 17 00:00:00 2001\\nSubject: [PATCH 0/1] x\\n\\nWhy.\\n"
+		"From b Mon Sep 17 00:00:00 2001\\nContent-Transfer-Encoding: base64\\n\\n'; "
+		"(printf 'Why.\\n---\\n'; cat ../plain) | base64",
 		"printf 'Subject: x\\nContent-Transfer-Encoding: base64\\n\\n'; "
 		"(printf 'Why.\\n---\\n'; cat ../plain) | base64");
 
@@ -71,6 +75,26 @@ static void any_form_is_the_same_kernel(Fixture *f, const void *data)
 	g_ptr_array_set_size(f->side->patches, 0);
 	set_value(f, 2);
 	g_assert_cmpstr(build(f)->image, ==, plain->image);
+}
+
+static void a_mangled_patch_names_the_cause(Fixture *f, const void *data)
+{
+	static const char *const forms[][2] = {
+		{ "sed 's/^-#define /-#define\t/'", "only blanks differ" },
+		{ "sed 's| [ab]/| |'", "must start with one folder" },
+		{ "sed 's/^/> /'", "quoted or indented" },
+		{ "sed 's/^/\033[1m/'", "colour codes" },
+		{ "gzip -c", "gzip" },
+	};
+
+	value_patch(f, "plain", 1, 2);
+	lab_strings_add(f->side->patches, path_of(f, "other"), NULL);
+	for (gsize i = 0; i < G_N_ELEMENTS(forms); i++) {
+		g_autofree char *script = g_strdup_printf("%s ../plain > ../other", forms[i][0]);
+
+		shell(f, script);
+		refuse(f, LAB_ERROR_INPUT, forms[i][1]);
+	}
 }
 
 static void files_come_and_go(Fixture *f, const void *data)
@@ -118,6 +142,7 @@ int main(int argc, char **argv)
 	fixture_add("/unfit-instrumentation-is-a-result", NULL, unfit_instrumentation_is_a_result);
 	fixture_add("/failure-names-file-and-hunk", NULL, failure_names_file_and_hunk);
 	fixture_add("/any-form-is-the-same-kernel", NULL, any_form_is_the_same_kernel);
+	fixture_add("/a-mangled-patch-names-the-cause", NULL, a_mangled_patch_names_the_cause);
 	fixture_add("/files-come-and-go", NULL, files_come_and_go);
 	fixture_add("/commits-are-reverted", NULL, commits_are_reverted);
 	fixture_add("/stay-inside-the-tree", NULL, stay_inside_the_tree);
