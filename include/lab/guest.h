@@ -9,6 +9,7 @@
 
 typedef struct {
 	const LabCase *spec;
+	const char *password;  /* see lab_session_require() */
 	gboolean instructions; /* the guest runs on the instruction clock */
 	gboolean input;	       /* the command's standard input comes from the host */
 	gboolean terminal;     /* and is a terminal, of this size: */
@@ -39,6 +40,11 @@ typedef struct LabSession LabSession;
 /* `spec` and `trial` must outlive it. */
 LabSession *lab_session_new(const LabCase *spec, LabTrial *trial, LabGuestHandler handler,
 			    void *user);
+/*
+ * Makes the trial's end count only if it comes with `password`, which must outlive the session. A
+ * process of the case can take the agent's port and read its markers, but is not told this.
+ */
+void lab_session_require(LabSession *session, const char *password);
 /* Any bytes, split anywhere. Fails if the agent gave up or broke the protocol; then stop feeding.
  */
 gboolean lab_session_feed(LabSession *session, const void *data, gsize length, GError **error);

@@ -23,7 +23,7 @@ typedef enum {
 	 * To the agent, once. Fields: marker, seed, setup, run, env*, device* ("vvvv:dddd DRIVER"),
 	 * proof* ("INDEX tracepoint|kprobe TARGET [FILTER]"), counter*, collect*, warmup, repeat,
 	 * measure, instructions, sample_period (ns), stdin, terminal, rows, columns, entropy,
-	 * time (ns since 1970).
+	 * time (ns since 1970), password, patience (ms for which output is held without a look).
 	 */
 	LAB_FRAME_JOB = 1,
 	LAB_FRAME_STDIN,  /* bytes; none for the end of input */
@@ -41,7 +41,7 @@ typedef enum {
 	LAB_FRAME_STACKS,	/* bytes of folded stacks */
 	LAB_FRAME_FILE,		/* the path of a collected file */
 	LAB_FRAME_FILE_DATA,	/* bytes */
-	LAB_FRAME_DONE,		/* taint, proof.INDEX */
+	LAB_FRAME_DONE,		/* taint, proof.INDEX, password */
 	LAB_FRAME_REMARK,	/* text */
 	LAB_FRAME_FAILURE,	/* text; the agent has given up */
 } LabFrameType;

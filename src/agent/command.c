@@ -22,6 +22,7 @@ typedef struct {
 	int ours[3];  /* the other ends, or -1 */
 	bool terminal;
 	bool held;	 /* output waits in large pipes until the command has ended */
+	int patience;	 /* milliseconds between looks at those pipes */
 	LabFields input; /* from the host, and not yet taken by the command */
 	size_t input_sent;
 } Streams;
@@ -63,7 +64,8 @@ static Streams case_streams(Agent *agent)
 {
 	Streams streams = { .ours = { -1, -1, -1 },
 			    .terminal = lab_fields_number(&agent->job, "terminal", 0),
-			    .held = lab_fields_number(&agent->job, "measure", 0) };
+			    .held = lab_fields_number(&agent->job, "measure", 0),
+			    .patience = (int)lab_fields_number(&agent->job, "patience", -1) };
 
 	if (streams.terminal) {
 		make_terminal(agent, &streams);
@@ -178,6 +180,17 @@ static bool reap(Agent *agent, pid_t pid, int *status)
 	return found;
 }
 
+/* A command that has filled its pipes would wait for ever, and has too much output to be judged. */
+static bool is_flooded(const Streams *streams)
+{
+	int waiting = 0;
+
+	for (int i = 1; i < 3; i++)
+		if (ioctl(streams->ours[i], FIONREAD, &waiting) == 0 && waiting >= HELD_BYTES / 2)
+			return true;
+	return false;
+}
+
 static int tend(Agent *agent, Streams *streams, pid_t pid)
 {
 	enum {
@@ -205,7 +218,8 @@ static int tend(Agent *agent, Streams *streams, pid_t pid)
 			[SAMPLES] = { agent->sampler ? sampler_fd(agent->sampler) : -1, POLLIN, 0 },
 		};
 
-		poll(sources, SOURCES, -1);
+		if (!poll(sources, SOURCES, streams->held ? streams->patience : -1))
+			streams->held = !is_flooded(streams);
 		if (sources[CHILDREN].revents && reap(agent, pid, &status))
 			return status;
 		if (sources[SETUP].revents)

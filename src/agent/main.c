@@ -146,6 +146,8 @@ static void wind_up(Agent *agent)
 	collect_files(agent);
 	probes_add_proofs(agent, &fields);
 	lab_fields_add(&fields, "taint=%" PRId64, read_number(TAINT));
+	lab_fields_add(&fields, "password=%s",
+		       lab_fields_find(&agent->job, "password", NULL) ?: "");
 	system_mark(agent, "done");
 	send_fields(agent, LAB_FRAME_DONE, &fields);
 }

@@ -21,7 +21,7 @@ static void print_text(const LabEnv *env, const LabGc *gc, gboolean dry_run)
 		cli_print("%s\n", (const char *)gc->removed->pdata[i]);
 	if (gc->removed->len)
 		cli_print("%s %s. ", dry_run ? "Would free" : "Freed", freed);
-	cli_print("%s %s %s; the limit is %s.\n", env->cache_dir,
+	cli_print("The cache in %s %s %s; the limit is %s.\n", env->cache_dir,
 		  dry_run && gc->removed->len ? "would hold" : "holds", after, limit);
 	if (gc->after > gc->limit)
 		cli_print("%s of it is in use by a running labctl.\n", in_use);

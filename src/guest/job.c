@@ -34,6 +34,7 @@ static void add_measure(LabFields *fields, const LabJob *job, const LabTrial *tr
 		return;
 	}
 	lab_fields_add(fields, "measure=1");
+	lab_fields_add(fields, "patience=%d", (int)(job->spec->timeout * 1000 / 2) + 1);
 	lab_fields_add(fields, "warmup=%" G_GINT64_FORMAT, measure->warmup);
 	lab_fields_add(fields, "repeat=%" G_GINT64_FORMAT, MAX(1, measure->repeat));
 	if (trial->mode == LAB_MODE_CALLGRAPH) {
@@ -73,6 +74,7 @@ void lab_guest_put_job(GByteArray *out, const LabJob *job, const LabTrial *trial
 	LabFields fields = { 0 };
 
 	lab_fields_add(&fields, "marker=%s", trial->marker);
+	lab_fields_add(&fields, "password=%s", job->password ?: "");
 	lab_fields_add(&fields, "seed=%" G_GINT64_FORMAT, trial->seed);
 	lab_fields_add(&fields, "instructions=%d", job->instructions);
 	lab_fields_add(&fields, "stdin=%d", job->input);

@@ -15,6 +15,7 @@ struct LabSession {
 	LabGuestHandler handler;
 	void *user;
 	GByteArray *input;
+	const char *password;
 	gboolean greeted;
 	gboolean in_file;
 	gint64 runs; /* that the job asks for */
@@ -32,6 +33,11 @@ LabSession *lab_session_new(const LabCase *spec, LabTrial *trial, LabGuestHandle
 	session->input = g_byte_array_new();
 	session->runs = lab_case_runs(spec);
 	return session;
+}
+
+void lab_session_require(LabSession *session, const char *password)
+{
+	session->password = password;
 }
 
 void lab_session_free(LabSession *session)
@@ -200,6 +206,10 @@ static gboolean take_frame(LabSession *session, LabFrameType type, const LabFiel
 	};
 	LabTrial *trial = session->trial;
 
+	if (type == LAB_FRAME_DONE && session->password &&
+	    g_strcmp0(lab_fields_find(payload, "password", NULL), session->password) != 0)
+		return lab_fail(error, LAB_ERROR_FAILED,
+				"something in the guest posed as the agent");
 	switch (type) {
 	case LAB_FRAME_FAILURE: {
 		g_autofree char *text = bounded_text(payload->data, payload->length);

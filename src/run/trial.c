@@ -6,6 +6,7 @@
 #include <math.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #define LEAST_SETUP 60.0   /* seconds; a short case may have a long set-up */
@@ -318,15 +319,30 @@ static gboolean dispose_of_disk(const LabWatch *watch, GError **error)
 	return fine;
 }
 
+/* A socket's path must be short, and gdb takes one with a colon for a host's name. */
+static char *debugger_socket(const LabTrialSetup *setup, char **folder)
+{
+	g_autofree char *usual = g_build_filename(setup->dir, "gdb", NULL);
+	char private[] = "/tmp/labctl-gdb-XXXXXX";
+
+	if ((strlen(usual) < sizeof(((struct sockaddr_un *)NULL)->sun_path) &&
+	     !strchr(usual, ':')) ||
+	    !g_mkdtemp(private))
+		return g_steal_pointer(&usual);
+	*folder = g_strdup(private);
+	return g_build_filename(private, "gdb", NULL);
+}
+
 static void boot_and_watch(LabWatch *watch)
 {
 	const LabTrialSetup *setup = watch->setup;
 	g_autofree char *log = g_build_filename(setup->dir, LAB_FILE_EMULATOR, NULL);
-	g_autofree char *socket = g_build_filename(setup->dir, "gdb", NULL);
+	g_autofree char *socket =
+		setup->attachment.debugger ? debugger_socket(setup, &watch->socket_dir) : NULL;
 	g_autoptr(GError) error = NULL;
 
 	watch->vm_spec.log = log;
-	watch->vm_spec.debugger = setup->attachment.debugger ? socket : NULL;
+	watch->vm_spec.debugger = socket;
 	lab_saved_find(watch);
 	watch->vm_spec.state = watch->saved.state;
 	watch->trial->restored = watch->saved.state != NULL;
@@ -376,17 +392,23 @@ static gboolean attempt(const LabEnv *env, const LabTrialSetup *setup, LabTrial 
 			   .counters = counters };
 	g_autoptr(LabSession) session = lab_session_new(setup->spec, trial, on_event, &watch);
 	g_autofree char *overlay = g_build_filename(setup->dir, "overlay.qcow2", NULL);
+	g_autofree char *password = g_uuid_string_random();
 	double began = lab_now();
 
 	watch.session = session;
 	watch.vm_spec.overlay = setup->keep_disk ?: overlay;
 	lab_attach_prepare(&watch);
+	watch.job.password = password;
+	lab_session_require(session, password);
 	lab_logs_open(&watch.logs, setup->dir, trial);
 	watch.logs.durable = setup->evidence;
 	if (!watch.logs.error &&
 	    lab_requires_met(setup->spec->requires, setup->arch, setup->build, trial))
 		boot_and_watch(&watch);
 	trial->seconds = lab_now() - began;
+	if (watch.socket_dir)
+		lab_remove(watch.socket_dir, NULL);
+	g_free(watch.socket_dir);
 	if (restoring_failed(&watch)) {
 		lab_saved_reject(&watch);
 		/* A crash is evidence, whatever provoked it. Of anything else a boot shows more. */

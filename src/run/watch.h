@@ -45,6 +45,7 @@ typedef struct {
 	GArray *counters;  /* where the vCPUs of a hung guest stood */
 
 	LabJob job;
+	char *socket_dir; /* a temporary folder for the debugger's socket, or NULL */
 	gboolean input_open;
 	gboolean raw;
 	struct termios cooked;

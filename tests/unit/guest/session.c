@@ -88,6 +88,24 @@ static void a_case_cannot_be_done_before_it_has_run(void)
 	g_assert_null(play(stream, 64, NULL));
 }
 
+static void only_the_agent_can_end_a_trial(void)
+{
+	for (int forged = 0; forged < 2; forged++) {
+		g_autoptr(GByteArray) stream = up_to_the_case();
+		g_autoptr(LabCase) spec = lab_case_new();
+		g_autoptr(LabTrial) trial = lab_trial_new();
+		g_autoptr(GString) seen = g_string_new(NULL);
+		g_autoptr(LabSession) session = lab_session_new(spec, trial, record, seen);
+
+		lab_session_require(session, forged ? "other" : "word");
+		PUT(stream, LAB_FRAME_REPEAT, "status=0\0");
+		PUT(stream, LAB_FRAME_DONE, "password=word\0");
+		g_assert_cmpint(lab_session_feed(session, stream->data, stream->len, NULL), !=,
+				forged);
+		g_assert_cmpint(trial->phase == LAB_PHASE_DONE, !=, forged);
+	}
+}
+
 static void an_oversized_frame_is_refused_at_its_header(void)
 {
 	g_autoptr(GByteArray) stream = up_to_the_case();
@@ -158,6 +176,7 @@ int main(int argc, char **argv)
 			a_trial_reads_the_same_however_it_is_split);
 	g_test_add_func("/a-case-cannot-be-done-before-it-has-run",
 			a_case_cannot_be_done_before_it_has_run);
+	g_test_add_func("/only-the-agent-can-end-a-trial", only_the_agent_can_end_a_trial);
 	g_test_add_func("/an-oversized-frame-is-refused-at-its-header",
 			an_oversized_frame_is_refused_at_its_header);
 	g_test_add_func("/a-flood-of-one-signal-does-not-hide-another",
