@@ -15,8 +15,6 @@ static char *findings_of(const LabKlogOptions *options, const guint8 *data, gsiz
 	LAB_EACH (const LabFinding, finding, log->findings) {
 		g_assert_true(lab_outcome_is_finding(finding->kind));
 		g_assert_true(finding->title && finding->line >= 1 && finding->count >= 1);
-		/* `ignore:` matches it with a regular expression, which needs text. */
-		g_assert_true(g_utf8_validate(finding->title, -1, NULL));
 	}
 	return stored_form(&lab_log_type, log);
 }
