@@ -2,7 +2,8 @@
 # kernel under test has a hand in the disk.
 name: configure
 kernels: {source: debian}
-machine: {memory: 1G, boot_timeout: 10m}
+# Emulation translates a program anew for each address that it is loaded at.
+machine: {memory: 1G, boot_timeout: 10m, cmdline: norandmaps}
 disk: debian
 files: [configure.sh]
 cases:

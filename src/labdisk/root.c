@@ -58,7 +58,9 @@ static void consider(Appliance *g, const char *name, const char *type, int wante
 	const LabFilesystem *filesystem = lab_filesystem_find(type);
 	char *rest;
 
-	if (!g_str_has_prefix(device, DEVICE)) {
+	/* Only our disk is listed, but under the letter that it got in this boot. */
+	if (!g_regex_match_simple(inner ? "^/dev/sd[a-z]\\d*/" : "^/dev/sd[a-z]\\d*$", device, 0,
+				  0)) {
 		lab_strings_addf(survey->seen, "%s on the volume %s", type, name);
 		return;
 	}

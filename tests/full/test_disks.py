@@ -33,7 +33,7 @@ def outcomes(lab, report, name):
 
 def trials(out, name):
     """The folder and the record of each."""
-    records = sorted(out.glob(f"*/trials/{name}*/*/trial.json"))
+    records = sorted(out.glob(f"*/trials/*-{name}/*/trial.json"))
     assert records
     return [(path.parent, json.loads(path.read_text())) for path in records]
 
