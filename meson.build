@@ -7,6 +7,7 @@ project('labctl', 'c',
 
 cc = meson.get_compiler('c')
 fs = import('fs')
+bin_dir = get_option('prefix') / get_option('bindir')
 data_dir = get_option('prefix') / get_option('datadir') / 'labctl'
 agent_dir = get_option('prefix') / get_option('libexecdir') / 'labctl'
 warnings = ['-Wno-unused-parameter', '-Wshadow', '-Wmissing-prototypes', '-Wformat=2', '-Wvla']
@@ -50,8 +51,8 @@ subdir('src/agent')
 # so that no other pays for loading them, and the rest builds where they are missing.
 programs = {}
 foreach name, about : {
-  'labctl': {'folder': 'cli', 'place': get_option('bindir')},
-  'labd': {'folder': 'labd', 'place': get_option('bindir')},
+  'labctl': {'folder': 'cli', 'place': bin_dir},
+  'labd': {'folder': 'labd', 'place': bin_dir},
   'labvirt': {'folder': 'labvirt', 'place': agent_dir, 'feature': 'libvirt'},
   'labdisk': {'folder': 'labdisk', 'place': agent_dir, 'feature': 'libguestfs'},
 }
@@ -80,13 +81,32 @@ foreach name, program : programs
   everything += program
 endforeach
 alias_target('programs', everything)
+summary('agents', '@0@ of 3 (each needs its TRIPLET-gcc)'.format(agents.length()),
+  section: 'Programs')
+
 foreach folder : ['images', 'kernels', 'lab', 'scenarios', 'schemas']
-  install_subdir(folder, install_dir: data_dir)
+  install_subdir(folder, install_dir: data_dir, exclude_directories: ['systemd'])
 endforeach
+doc_dir = get_option('datadir') / 'doc/labctl'
+install_data('README.md', 'lab.conf', install_dir: doc_dir)
+install_subdir('docs', install_dir: doc_dir)
+install_data('completion/labctl.bash', rename: 'labctl',
+  install_dir: get_option('datadir') / 'bash-completion/completions')
+install_data('completion/labctl.zsh', rename: '_labctl',
+  install_dir: get_option('datadir') / 'zsh/site-functions')
+subdir('man')
+
+# The units say /usr/bin/labd, so that they can also be used as they stand.
+foreach scope, unit : {'system': 'labd.service', 'user': 'user/labd.service'}
+  placed = configure_file(input: 'lab/systemd' / unit, output: scope + '.service', capture: true,
+    command: ['sed', 's|/usr/bin/labd|@0@|'.format(bin_dir / 'labd'), '@INPUT@'])
+  install_data(placed, rename: 'labd.service', install_dir: 'lib/systemd' / scope)
+endforeach
+install_data('lab/systemd/labd.sysusers', rename: 'labd.conf', install_dir: 'lib/sysusers.d')
 
 # Each folder lists the names of its test programs in `tests`.
 foreach module, under_test : modules
-  if not fs.exists('tests/unit' / module / 'meson.build')
+  if not get_option('tests') or not fs.exists('tests/unit' / module / 'meson.build')
     continue
   endif
   helpers = []
