@@ -83,6 +83,17 @@ def test_a_command_runs_after_a_clean_boot(lab, arch, kernel):
     assert (done["stdout"], done["findings"]) == ("2\n", [])
 
 
+@pytest.mark.parametrize("arch", ["x86_64", "arm64"])
+def test_each_qemu_restores_a_state_of_its_own(lab, arch):
+    # The sleep needs timers that survived, and the parameter makes a machine not seen before.
+    command = ["exec", "-k", "linux-6.12", "-a", arch, "--cmdline", f"new={os.urandom(8).hex()}",
+               "--timeout", "60s", "--", "sleep 0.1; cat /proc/sys/kernel/random/uuid"]
+    host = {"PATH": os.environ["PATH"]}
+    runs = [lab.json(*command, env=env) for env in (host, {}, {}, {}, host)]
+    assert [done["trial"]["restored"] for done in runs] == [False, False, True, True, True]
+    assert len({done["stdout"] for done in runs}) == len(runs)
+
+
 def test_the_demo_catches_its_race(lab):
     case = run(lab, "vfio-revoke-fork", "--arch", "x86_64")["revoke-during-fork"]
     assert case["verdict"] == "fixed"
