@@ -178,7 +178,7 @@ static gboolean check_host(Doctor *doctor, const LabHost *host, const char *name
 	}
 	g_autofree char *list = lab_strings_join(offers, ", ");
 
-	if (!offers->len || (error && error->code != LAB_ERROR_NOT_FOUND)) {
+	if (error && (!offers->len || error->code != LAB_ERROR_NOT_FOUND)) {
 		tell(doctor, without, name, "%s: %s", host->uri ?: "embedded", error->message);
 		return FALSE;
 	}

@@ -2,13 +2,6 @@
 /* What a host can run. */
 #include "labvirt.h"
 
-static gint64 tsc_khz(const char *capabilities)
-{
-	g_autofree char *hertz = virt_xml_find(capabilities, "counter", "frequency");
-
-	return hertz ? g_ascii_strtoll(hertz, NULL, 10) / 1000 : 0;
-}
-
 static gboolean identify(Virt *virt, const char *offer, json_object *answer, GError **error)
 {
 	g_autofree char *capabilities = virConnectGetCapabilities(virt->connection);
@@ -23,7 +16,6 @@ static gboolean identify(Virt *virt, const char *offer, json_object *answer, GEr
 						    lab_json_get_bool(answer, "kvm"), offer);
 
 	lab_json_set_text(answer, "identity", identity);
-	lab_json_set_int(answer, "tsc_khz", tsc_khz(capabilities));
 	return TRUE;
 }
 
@@ -33,7 +25,8 @@ gboolean virt_describe(Virt *virt, json_object *request, json_object *answer, GE
 	const char *machine = lab_json_get_text(request, "machine");
 	g_autoptr(GError) cause = NULL;
 
-	if (!virt_connect(virt, error))
+	/* A daemon that cannot store files can run nothing. */
+	if (virt->uri ? !virt_pool_open(virt, error) : !virt_connect(virt, error))
 		return FALSE;
 	g_autofree char *emulated =
 		virConnectGetDomainCapabilities(virt->connection, NULL, arch, machine, "qemu", 0);

@@ -20,7 +20,7 @@ static json_object *list_cores(Virt *virt)
 {
 	json_object *cores = json_object_new_array();
 	g_autofree unsigned char *online = NULL;
-	cpu_set_t allowed;
+	cpu_set_t allowed = { 0 };
 	int count = CPU_SETSIZE;
 
 	if (virt->uri)

@@ -22,7 +22,7 @@ static const struct {
 	const char *name;
 	Handler *handle;
 } requests[] = {
-	{ "describe", virt_describe }, /* arch, machine: identity, kvm, tsc_khz */
+	{ "describe", virt_describe }, /* arch, machine: identity, kvm */
 	{ "reap", virt_reap },	       /* guests */
 	{ "site", virt_site },	       /* name, owner, console, cores */
 	{ "find", virt_find },	       /* sha256, file: path, if the host has all of it */

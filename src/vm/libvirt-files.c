@@ -69,8 +69,7 @@ static json_object *send_file(LabLink *link, const char *sum, const char *const 
 	return lab_link_ask(link, "upload", arguments, error);
 }
 
-/* Gives the file's path on the host. */
-static char *bring(LabLink *link, const char *path, GError **error)
+char *lab_link_bring(LabLink *link, const char *path, GError **error)
 {
 	g_autofree char *sum = lab_file_digest(link->env, path, error);
 	const char *const *arguments = LAB_ARGV("sha256", sum, "file", path);
@@ -93,7 +92,7 @@ static char *bring_disk(LabLink *link, const char *disk, GError **error)
 	}
 	g_autofree char *whole =
 		header.backing_offset ? flat_copy(link->env, disk, error) : g_strdup(disk);
-	g_autofree char *backing = whole ? bring(link, whole, error) : NULL;
+	g_autofree char *backing = whole ? lab_link_bring(link, whole, error) : NULL;
 	g_autofree char *size = g_strdup_printf("%" G_GUINT64_FORMAT, GUINT64_FROM_BE(header.size));
 
 	if (!backing)
@@ -113,9 +112,9 @@ gboolean lab_link_furnish(LabLink *link, const LabVmSpec *spec, LabSite *site, G
 		return !spec->disk ||
 		       lab_vm_make_overlay(link->env, spec->disk, spec->overlay, error);
 	}
-	site->kernel = bring(link, spec->kernel, error);
+	site->kernel = lab_link_bring(link, spec->kernel, error);
 	if (site->kernel)
-		site->initramfs = bring(link, spec->initramfs, error);
+		site->initramfs = lab_link_bring(link, spec->initramfs, error);
 	if (site->initramfs && spec->disk)
 		site->overlay = bring_disk(link, spec->disk, error);
 	return (spec->disk ? site->overlay : site->initramfs) != NULL;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a libvirt host offers. It is asked who it is each time, and its QEMU only when that is new.
- */
+/* What a libvirt host offers. It is asked who it is each time; its QEMU, only if that is new. */
 #include "libvirt.h"
 
 #define RECORD "emulator.json"
@@ -10,16 +9,29 @@ typedef struct {
 	const LabArch *arch;
 } Probe;
 
+static gboolean start_idle(const Probe *probe, const char *dir, gint64 *tsc_khz, GError **error)
+{
+	LabLink *link = probe->link;
+	gboolean tsc = lab_vm_platform(probe->arch)->tsc;
+	g_autoptr(LabSite) site = lab_link_site(link, error);
+	g_autofree char *firmware = site && tsc ? lab_libvirt_tsc_firmware(link, dir, error) : NULL;
+
+	if (!site || (tsc && !firmware))
+		return FALSE;
+	g_autofree char *xml = lab_libvirt_idle_xml(probe->arch, site, firmware);
+
+	return lab_link_tell(link, "create", LAB_ARGV("xml", xml), error) &&
+	       (!tsc || lab_libvirt_tsc_measure(link, tsc_khz, error));
+}
+
 static gboolean ask_qemu(const char *dir, void *data, GError **error)
 {
 	const Probe *probe = data;
 	LabLink *link = probe->link;
 	g_autofree char *path = g_build_filename(dir, RECORD, NULL);
 	g_autoptr(LabEmulator) emulator = lab_emulator_new();
-	g_autoptr(LabSite) site = lab_link_site(link, error);
-	g_autofree char *xml = site ? lab_libvirt_idle_xml(probe->arch, site) : NULL;
 
-	if (!xml || !lab_link_tell(link, "create", LAB_ARGV("xml", xml), error))
+	if (!start_idle(probe, dir, &emulator->tsc_khz, error))
 		return FALSE;
 	g_autoptr(json_object) version = lab_link_monitor(link, "query-version", NULL, NULL, error);
 	g_autoptr(json_object) types =
@@ -39,7 +51,7 @@ static gboolean ask_qemu(const char *dir, void *data, GError **error)
 
 static char *identify(const LabHost *host, const LabArch *arch, json_object *description)
 {
-	g_autoptr(LabKey) key = lab_key_new("libvirt host 1");
+	g_autoptr(LabKey) key = lab_key_new("libvirt host 2");
 	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
 	g_autofree char *day = g_date_time_format(now, "%F");
 
@@ -58,10 +70,8 @@ static LabEmulator *probe_daemon(Probe *probe, json_object *description, GError 
 	g_autofree char *path = dir ? g_build_filename(dir, RECORD, NULL) : NULL;
 	LabEmulator *emulator = path ? lab_record_read(&lab_emulator_type, path, error) : NULL;
 
-	if (emulator) {
+	if (emulator)
 		lab_text_set(&emulator->identity, identity);
-		emulator->tsc_khz = lab_json_get_int(description, "tsc_khz");
-	}
 	return emulator;
 }
 

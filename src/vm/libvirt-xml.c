@@ -157,7 +157,9 @@ static void put_arguments(GString *xml, const LabVmSpec *spec, const LabSite *si
 		put(xml, "    <qemu:arg value='%s'/>", word);
 	put(xml, "  </qemu:commandline>");
 	/* QEMU makes devices in JSON last, when those of the arguments have taken their slots. */
-	put(xml, "  <qemu:capabilities><qemu:del capability='device.json'/></qemu:capabilities>");
+	put(xml, "  <qemu:capabilities>");
+	put(xml, "    <qemu:del capability='device.json+hotplug'/>");
+	put(xml, "  </qemu:capabilities>");
 }
 
 char *lab_libvirt_xml(const LabVmSpec *spec, const LabSite *site)
@@ -180,10 +182,12 @@ char *lab_libvirt_xml(const LabVmSpec *spec, const LabSite *site)
 	return g_string_free(xml, FALSE);
 }
 
-char *lab_libvirt_idle_xml(const LabArch *arch, const LabSite *site)
+char *lab_libvirt_idle_xml(const LabArch *arch, const LabSite *site, const char *firmware)
 {
 	GString *xml = begin(arch, site, FALSE, 512 * LAB_MIB);
 
+	if (firmware)
+		put(xml, "    <loader type='rom'>%s</loader>", firmware);
 	put(xml, "  </os>");
 	begin_devices(xml);
 	put(xml, "  </devices>");

@@ -48,14 +48,21 @@ LAB_RECORD(LabSite, lab_site)
 
 /* Connects, and gives a site that lacks the kernel, the initramfs and the overlay. */
 LabSite *lab_link_site(LabLink *link, GError **error);
-/* Adds those three, uploading whatever the host does not have. */
+/* Uploads a file unless the daemon's host has it, and gives its path there. */
+char *lab_link_bring(LabLink *link, const char *path, GError **error);
+/* Adds those three to a site, uploading whatever the host does not have. */
 gboolean lab_link_furnish(LabLink *link, const LabVmSpec *spec, LabSite *site, GError **error);
 
-/* Both are pure. The second is a machine that never runs, for questions to its QEMU. */
+/* Both are pure. The second is a bare machine, for questions; `firmware` may be NULL. */
 char *lab_libvirt_xml(const LabVmSpec *spec, const LabSite *site);
-char *lab_libvirt_idle_xml(const LabArch *arch, const LabSite *site);
+char *lab_libvirt_idle_xml(const LabArch *arch, const LabSite *site, const char *firmware);
 /* QEMU's name for the architecture's machine. */
 char *lab_libvirt_machine(const LabArch *arch);
+
+/* Writes the firmware that times the TSC in `dir`, and gives its path on the host. */
+char *lab_libvirt_tsc_firmware(LabLink *link, const char *dir, GError **error);
+/* Runs the paused domain that has it. The rate is 0 if it gave no result. */
+gboolean lab_libvirt_tsc_measure(LabLink *link, gint64 *khz, GError **error);
 
 LabEmulator *lab_libvirt_probe(const LabEnv *env, const LabHost *host, const LabArch *arch,
 			       GError **error);

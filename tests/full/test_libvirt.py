@@ -4,6 +4,7 @@
 import hashlib
 import json
 import os
+import re
 import select
 import shutil
 import signal
@@ -204,7 +205,7 @@ CHURN = """
 #include <sys/mman.h>
 int main(void)
 {
-    for (int i = 0; i < 5000; i++) {
+    for (int i = 0; i < 20000; i++) {
         char *page = mmap(0, 65536, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         *page = 1;
         munmap(page, 65536);
@@ -228,7 +229,6 @@ def test_the_instruction_clock_agrees(lab, machines, arch):
     direct, embedded = count("qemu"), count("libvirt")
     use(lab, machines[0])
     remote = count("libvirt")
-    print(arch, direct, embedded, remote)
     assert direct > 1e6
     assert [embedded, remote] == pytest.approx([direct, direct], rel=0.001)
 
@@ -258,6 +258,14 @@ def test_the_guest_sees_the_same_machine(lab, arch):
     assert through == direct
 
 
+def test_a_guest_on_a_host_is_told_the_rate_of_its_tsc(lab, host):
+    def rate(backend):
+        cmdline = lab("exec", "--backend", backend, "-k", KERNEL, "cat", "/proc/cmdline").stdout
+        return int(re.search(r"tsc_early_khz=(\d+)", cmdline)[1])
+
+    assert rate("libvirt") == pytest.approx(rate("qemu"), rel=0.005)
+
+
 # ---- Ends and dumps ----
 
 def test_each_way_to_end_is_told_apart(lab, either):
@@ -267,8 +275,8 @@ def test_each_way_to_end_is_told_apart(lab, either):
         {"name": "reboot", "run": "reboot -f", "timeout": "10m"},
         {"name": "poweroff", "run": "poweroff -f", "timeout": "10m"},
     ), status=3)
-    for name, case in lab.cases(report).items():
-        assert {trial["end"] for trial in trials_of(case)} == {"reset"}, name
+    for name in lab.cases(report):
+        assert {json.loads(text)["end"] for text in logs(report, name, "trial.json")} == {"reset"}
     assert judged(lab, report)["panic"] == ("failing", {"panic"}, {"panic"})
 
 
@@ -321,8 +329,8 @@ def test_a_killed_qemu_is_the_labs_error(lab, host, number, words):
 
 def suite(lab):
     return [scenario(lab, {"name": "fine", "run": "sleep 1"},
-                     {"name": "panic", "run": f"sleep 1; echo PANIC > {CRASH}"},
-                     name=name, trials=2) for name in ("one", "two")]
+                     {"name": "panic", "run": f"sleep 1; echo PANIC > {CRASH}"}, name=name)
+            for name in ("one", "two")]
 
 
 def verdicts(lab, report):
