@@ -55,5 +55,7 @@
     <qemu:arg value='-fw_cfg'/>
     <qemu:arg value='name=opt/a,string=&apos;/&gt;&#9;&lt;b&#10;'/>
   </qemu:commandline>
-  <qemu:capabilities><qemu:del capability='device.json'/></qemu:capabilities>
+  <qemu:capabilities>
+    <qemu:del capability='device.json+hotplug'/>
+  </qemu:capabilities>
 </domain>

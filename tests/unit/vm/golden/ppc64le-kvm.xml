@@ -54,5 +54,7 @@
     <qemu:arg value='-device'/>
     <qemu:arg value='ivshmem-plain,bus=fixtures.0,addr=0x10,memdev=bar0'/>
   </qemu:commandline>
-  <qemu:capabilities><qemu:del capability='device.json'/></qemu:capabilities>
+  <qemu:capabilities>
+    <qemu:del capability='device.json+hotplug'/>
+  </qemu:capabilities>
 </domain>

@@ -56,5 +56,7 @@
     <qemu:arg value='-gdb'/>
     <qemu:arg value='chardev:gdb'/>
   </qemu:commandline>
-  <qemu:capabilities><qemu:del capability='device.json'/></qemu:capabilities>
+  <qemu:capabilities>
+    <qemu:del capability='device.json+hotplug'/>
+  </qemu:capabilities>
 </domain>

@@ -49,5 +49,7 @@
     <qemu:arg value='-cpu'/>
     <qemu:arg value='qemu64,pdpe1gb=on,rdrand=on,smep=on,smap=on'/>
   </qemu:commandline>
-  <qemu:capabilities><qemu:del capability='device.json'/></qemu:capabilities>
+  <qemu:capabilities>
+    <qemu:del capability='device.json+hotplug'/>
+  </qemu:capabilities>
 </domain>
