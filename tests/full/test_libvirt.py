@@ -474,9 +474,11 @@ def test_a_disk_is_not_written_and_its_overlay_comes_back(lab, either):
     subprocess.run(["/sbin/mke2fs", "-q", "-t", "ext4", "-d", lab.folder / "tree", image, "64M"],
                    check=True)
     before = image.read_bytes()
-    case = {"name": "panic", "run": f"echo more >> /etc/name; sync; echo PANIC > {CRASH}",
+    case = {"name": "panic", "run": "echo more >> /etc/name; sync; echo c > /proc/sysrq-trigger",
             "expect": "panic", "collect": ["/etc/name"]}
-    report = lab.json("run", scenario(lab, case, disk=image.name))
+    # A kernel from source would need a build of its own for the disk.
+    report = lab.json("run", scenario(lab, case, source="debian", disk=image.name,
+                                      machine={"boot_timeout": "10m"}))
     assert set(logs(report, "panic", "files/etc/name")) == {"mine\nmore\n"}
     assert image.read_bytes() == before
 
