@@ -5,6 +5,7 @@
 void lab_berth_free(LabBerth *berth)
 {
 	lab_emulator_free(berth->emulator);
+	g_free(berth->problem);
 	g_free(berth);
 }
 
@@ -59,7 +60,7 @@ static gboolean suits(const LabRig *rig, const LabBerth *berth, const LabCase *s
 {
 	gboolean timed = lab_case_modes(spec, rig->group->accel) & 1U << LAB_MODE_WALL;
 
-	return !lab_place_is_lost(berth->place) &&
+	return !lab_place_is_lost(berth->place) && !berth->problem &&
 	       (berth->kvm || !timed || !g_str_equal(rig->group->accel, "kvm"));
 }
 
@@ -87,13 +88,21 @@ const LabBerth *lab_rig_berth(const LabRig *rig, const LabCase *spec, const char
 	return best;
 }
 
+gboolean lab_rig_has_spare(const LabRig *rig, const LabCase *spec, const LabBerth *besides)
+{
+	LAB_EACH (const LabBerth, berth, rig->berths)
+		if (berth != besides && suits(rig, berth, spec))
+			return TRUE;
+	return FALSE;
+}
+
 gboolean lab_rig_fail_stranded(const LabRig *rig, GError **error)
 {
 	g_autoptr(LabStrings) problems = lab_strings_new();
 
 	LAB_EACH (const LabBerth, berth, rig->berths) {
-		if (lab_place_is_lost(berth->place))
-			lab_strings_add(problems, berth->place->problem, NULL);
+		if (lab_place_is_lost(berth->place) || berth->problem)
+			lab_strings_add(problems, berth->problem ?: berth->place->problem, NULL);
 		else
 			lab_strings_addf(problems, "%s has no KVM to go on timing with",
 					 lab_place_name(berth->place) ?: "this host");

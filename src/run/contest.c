@@ -2,6 +2,8 @@
 #include "contest.h"
 
 #define CALLGRAPH_ROUNDS 2
+#define FIRST_ROUNDS 3 /* too few to decide a difference */
+#define LATER_ROUNDS 8
 
 typedef gint64 ByMode[LAB_MODE_COUNT];
 
@@ -71,17 +73,22 @@ static LabTrial *new_trial(const LabContest *contest, guint side, LabMode mode, 
  */
 static gboolean is_open(const LabContest *contest, guint side, LabMode mode, gint64 round)
 {
-	const LabTrial *baseline = finished(contest, 0, mode, round);
-	const LabTrial *patched = finished(contest, side, mode, round), *half = baseline ?: patched;
+	g_autoptr(LabTrial) next = NULL;
 
-	if (!half)
-		return TRUE;
-	if ((baseline && patched) || mode == LAB_MODE_WALL)
+	if (finished(contest, 0, mode, round) && finished(contest, side, mode, round))
 		return FALSE;
-	g_autoptr(LabTrial) partner = new_trial(contest, 0, mode, round);
+	/* Any side's, since a new baseline would be the partner of them all. */
+	for (guint other = 0; other < contest->seen->len; other++) {
+		const LabTrial *half = finished(contest, other, mode, round);
 
-	return g_strcmp0(half->host, partner->host) == 0 &&
-	       g_strcmp0(half->accel, partner->accel) == 0;
+		if (!half)
+			continue;
+		next = next ?: new_trial(contest, 0, mode, round);
+		if (mode == LAB_MODE_WALL || g_strcmp0(half->host, next->host) != 0 ||
+		    g_strcmp0(half->accel, next->accel) != 0)
+			return FALSE;
+	}
+	return TRUE;
 }
 
 /*
@@ -145,6 +152,16 @@ static gint64 callgraphs_lacking(const LabContest *contest, guint side)
 	return lacking;
 }
 
+/* While trials may start from a saved state, they go in batches small enough to stop that in time.
+ */
+static gint64 most_at_once(const LabContest *contest, gint64 rounds)
+{
+	if (contest->plan->cold || lab_contest_needs_cold(contest))
+		return G_MAXINT64;
+	return rounds < FIRST_ROUNDS ? FIRST_ROUNDS - rounds :
+				       MAX(LATER_ROUNDS, contest->berth->place->slots);
+}
+
 static void add_comparisons(const LabContest *contest, GPtrArray *batches)
 {
 	g_autofree ByMode *wanted = g_new0(ByMode, contest->seen->len);
@@ -161,7 +178,8 @@ static void add_comparisons(const LabContest *contest, GPtrArray *batches)
 		comparison.patched = contest->seen->pdata[side];
 		g_autoptr(LabJudgement) judgement = lab_judge_case(&comparison);
 
-		wanted[side][LAB_MODE_PLAIN] = judgement->more_plain;
+		wanted[side][LAB_MODE_PLAIN] = MIN(
+			judgement->more_plain, most_at_once(contest, judgement->patched->trials));
 		wanted[side][LAB_MODE_INSTRUCTIONS] = judgement->more_instructions;
 		wanted[side][LAB_MODE_WALL] = judgement->more_wall;
 		if (judgement->baseline->good && judgement->patched->good)
@@ -207,21 +225,14 @@ static gboolean complained_at_boot(const LabObservation *seen)
 }
 
 /*
- * Trials from one saved state share the accidents of one boot. That will not do for a side that is
- * flaky or whose boot differs from the other's, nor for laying blame on a patch.
+ * Trials from one saved state share the accidents of one boot, so no difference between the sides
+ * may rest on them alone.
  */
 gboolean lab_contest_needs_cold(const LabContest *contest)
 {
-	for (guint side = 0; side < contest->seen->len; side++) {
-		const GPtrArray *trials = contest->seen->pdata[side];
-
-		LAB_EACH (const LabObservation, seen, trials) {
-			const LabObservation *first = trials->pdata[0];
-
-			if (seen->outcome != first->outcome || (side && !seen->good) ||
-			    complained_at_boot(seen))
+	LAB_EACH (const GPtrArray, trials, contest->seen)
+		LAB_EACH (const LabObservation, seen, trials)
+			if (!seen->good || complained_at_boot(seen))
 				return TRUE;
-		}
-	}
 	return FALSE;
 }

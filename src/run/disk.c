@@ -126,8 +126,8 @@ gboolean lab_rig_add_disk(const LabEnv *env, LabRig *rig, GError **error)
 	return attach(env, rig, image, error);
 }
 
-gboolean lab_trial_salvage(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
-			   const char *overlay, GError **error)
+void lab_trial_salvage(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
+		       const char *overlay)
 {
 	g_autofree char *dir = g_build_filename(setup->dir, LAB_FILE_COLLECTED, NULL);
 	g_autoptr(GError) cause = NULL;
@@ -143,5 +143,4 @@ gboolean lab_trial_salvage(const LabEnv *env, const LabTrialSetup *setup, LabTri
 	if (!lab_disk_salvage(env, &salvage, trial, &cause))
 		lab_strings_addf(trial->remarks, "files could not be salvaged from the disk: %s",
 				 cause->message);
-	return lab_env_check(env, error);
 }

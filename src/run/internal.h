@@ -33,6 +33,7 @@ typedef struct {
 	LabPlace *place;
 	LabEmulator *emulator;
 	gboolean kvm;
+	char *problem; /* why its guests do not start there, once that is known */
 } LabBerth;
 
 typedef struct {
@@ -65,7 +66,8 @@ void lab_berth_free(LabBerth *berth);
 gboolean lab_rig_find_berths(const LabEnv *env, LabRig *rig, GError **error);
 /* The `preferred` host, if there is one and it is fit; else KVM first, then the idlest. Or NULL. */
 const LabBerth *lab_rig_berth(const LabRig *rig, const LabCase *spec, const char *preferred);
-/* Says why that gave NULL. */
+gboolean lab_rig_has_spare(const LabRig *rig, const LabCase *spec, const LabBerth *besides);
+/* Says why lab_rig_berth() gave NULL. */
 gboolean lab_rig_fail_stranded(const LabRig *rig, GError **error);
 
 /* ---- accel.c ---- */
@@ -102,8 +104,9 @@ typedef struct {
 	const LabBuild *build;
 	const char *initramfs;
 	gboolean instructions;
-	gboolean warm;	   /* it may start from a saved state, if it is untimed */
-	const char *dir;   /* for its logs */
+	gboolean warm;	  /* it may start from a saved state, if it is untimed */
+	gboolean movable; /* another host can take it, if its guest cannot be started on this one */
+	const char *dir;  /* for its logs */
 	gboolean evidence; /* which must outlast a crash of the host */
 	LabAttachment attachment;
 	const char *keep_disk; /* where to leave the overlay with the guest's writes, or NULL */
@@ -118,7 +121,7 @@ gboolean lab_trial_execute_alone(const LabEnv *env, const LabBerth *berth,
 /*
  * Boots a guest and sees it to its end, under the caller's lease. Whatever becomes of the guest or
  * the emulator is told in `trial`; this fails only if interrupted, if the logs cannot be written,
- * or with LAB_ERROR_HOST_LOST.
+ * with LAB_ERROR_HOST_LOST, or with LAB_ERROR_NOT_FOUND if it is to be moved.
  */
 gboolean lab_trial_execute(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
 			   GError **error);
@@ -130,10 +133,9 @@ gboolean lab_rig_check_disk(const LabEnv *env, LabRig *rig, GError **error);
 /* If the scenario has a disk, makes it and gives it to each side of a rig that is otherwise built.
  */
 gboolean lab_rig_add_disk(const LabEnv *env, LabRig *rig, GError **error);
-/* Takes the case's `collect:` files from the overlay of a guest that died. Fails as a trial does.
- */
-gboolean lab_trial_salvage(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
-			   const char *overlay, GError **error);
+/* Takes the case's `collect:` files from the overlay of a guest that died. */
+void lab_trial_salvage(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
+		       const char *overlay);
 
 /* ---- symbols.c ---- */
 

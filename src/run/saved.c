@@ -65,16 +65,16 @@ void lab_saved_find(LabWatch *watch)
 	LabSaved *saved = &watch->saved;
 
 	saved->greeting = g_byte_array_new();
-	if (watch->setup->warm && watch->trial->mode == LAB_MODE_PLAIN &&
-	    !watch->setup->attachment.console)
-		saved->key = lab_vm_state_key(&watch->vm_spec);
-	saved->dir = saved->key ? lab_cache_find(watch->env, KIND, saved->key) : NULL;
+	saved->key =
+		watch->trial->mode == LAB_MODE_PLAIN ? lab_vm_state_key(&watch->vm_spec) : NULL;
+	saved->wanted = saved->key && watch->setup->warm && !watch->setup->attachment.console;
+	saved->dir = saved->wanted ? lab_cache_find(watch->env, KIND, saved->key) : NULL;
 	if (!saved->dir)
 		return;
 	g_autofree char *refusal = read_part(watch, REFUSAL, NULL);
 
 	if (refusal)
-		g_clear_pointer(&saved->key, g_free);
+		saved->wanted = FALSE;
 	else if (read_words(watch))
 		saved->state = g_build_filename(saved->dir, STATE, NULL);
 	else
@@ -123,7 +123,7 @@ static gboolean fill(const char *dir, void *data, GError **error)
 
 gboolean lab_saved_store(LabWatch *watch, GError **error)
 {
-	if (!watch->saved.key || watch->trial->restored)
+	if (!watch->saved.wanted || watch->trial->restored)
 		return TRUE;
 	/* A state that cannot be stored only costs the next trial a boot. */
 	g_free(lab_cache_get(watch->env, KIND, watch->saved.key, fill, watch, NULL));
@@ -135,10 +135,56 @@ static gboolean refuse(const char *dir, void *reason, GError **error)
 	return write_part(dir, REFUSAL, reason, strlen(reason), error);
 }
 
-void lab_saved_reject(LabWatch *watch)
+static void refuse_for_good(LabWatch *watch, const char *reason)
 {
-	forget(watch);
-	if (watch->trial->end != LAB_END_ERROR || watch->trial->guest_error)
-		g_free(lab_cache_get(watch->env, KIND, watch->saved.key, refuse,
-				     watch->trial->problem, NULL));
+	g_autofree char *dir = lab_cache_find(watch->env, KIND, watch->saved.key);
+
+	if (dir)
+		lab_cache_drop(dir);
+	g_free(lab_cache_get(watch->env, KIND, watch->saved.key, refuse, (void *)reason, NULL));
+}
+
+static char *boot_findings(const LabKlog *klog)
+{
+	GString *titles = g_string_new(NULL);
+
+	LAB_EACH (const LabFinding, finding, lab_klog_peek(klog)->findings)
+		if (finding->phase == LAB_PHASE_BOOT)
+			g_string_append_printf(titles, "%s\n", finding->title);
+	return g_string_free(titles, FALSE);
+}
+
+static gboolean booted_unlike_the_saved(LabWatch *watch)
+{
+	gsize length = 0;
+
+	g_free(watch->saved.dir);
+	watch->saved.dir = lab_cache_find(watch->env, KIND, watch->saved.key);
+	g_autofree char *console =
+		watch->saved.dir ? read_part(watch, LAB_FILE_CONSOLE, &length) : NULL;
+
+	if (!console)
+		return FALSE;
+	g_autoptr(LabKlog) klog = lab_klog_new(&(LabKlogOptions){ .marker = watch->trial->marker });
+
+	lab_klog_feed(klog, console, length);
+	lab_klog_flush(klog);
+	g_autofree char *then = boot_findings(klog), *now = boot_findings(watch->klog);
+
+	return !g_str_equal(then, now);
+}
+
+void lab_saved_review(LabWatch *watch)
+{
+	const LabTrial *trial = watch->trial;
+	gboolean stillborn = trial->phase == LAB_PHASE_BOOT;
+
+	if (!watch->saved.key || watch->logs.error || !lab_env_check(watch->env, NULL))
+		return;
+	if (stillborn && (trial->end != LAB_END_ERROR || trial->guest_error))
+		refuse_for_good(watch, trial->problem);
+	else if (stillborn && trial->restored)
+		forget(watch);
+	else if (!stillborn && !trial->restored && booted_unlike_the_saved(watch))
+		refuse_for_good(watch, "its boots differ in their findings");
 }

@@ -10,6 +10,7 @@ typedef struct {
 	LabContest *contest;
 	const LabBerth *berth;
 	gboolean cold;
+	gboolean movable;
 	GPtrArray *trials;
 	GPtrArray *observations;
 	GError *error;
@@ -43,6 +44,7 @@ static LabObservation *run_trial(const Schedule *schedule, const Task *task, Lab
 	setup.dir = dir;
 	setup.evidence = TRUE;
 	setup.warm = !task->cold;
+	setup.movable = task->movable;
 	if (!lab_trial_execute(schedule->env, &setup, trial, error) ||
 	    !lab_evidence_end_trial(schedule->evidence, trial, error))
 		return NULL;
@@ -100,9 +102,12 @@ static void abandon(Schedule *schedule, GError *error)
 static void submit(Schedule *schedule, LabContest *contest, GPtrArray *trials, gboolean cold)
 {
 	LabPlace *place = contest->berth->place;
-	Task task = {
-		contest, contest->berth, cold, g_ptr_array_ref(trials), lab_observation_list(), NULL
-	};
+	Task task = { .contest = contest,
+		      .berth = contest->berth,
+		      .cold = cold,
+		      .movable = lab_rig_has_spare(contest->rig, contest->spec, contest->berth),
+		      .trials = g_ptr_array_ref(trials),
+		      .observations = lab_observation_list() };
 
 	if (!g_hash_table_contains(schedule->pools, place))
 		g_hash_table_insert(
@@ -153,6 +158,25 @@ static void advance_or_close(Schedule *schedule, LabContest *contest)
 		lab_contest_free(contest);
 }
 
+/* A host may answer and yet have no room. It is spared the rest of this rig. */
+static gboolean pass_over(Schedule *schedule, const Task *task)
+{
+	GError *error = NULL;
+
+	if (!task->movable || !g_error_matches(task->error, LAB_ERROR, LAB_ERROR_NOT_FOUND))
+		return FALSE;
+	LAB_EACH (LabBerth, berth, task->contest->rig->berths) {
+		if (berth != task->berth || berth->problem)
+			continue;
+		berth->problem =
+			g_strdup_printf("the host %s could not start a guest: %s",
+					lab_place_name(berth->place), task->error->message);
+		if (!lab_evidence_add_notice(schedule->evidence, berth->problem, &error))
+			abandon(schedule, error);
+	}
+	return TRUE;
+}
+
 static void take_finished(Schedule *schedule)
 {
 	Task *task = g_async_queue_pop(schedule->finished);
@@ -162,7 +186,7 @@ static void take_finished(Schedule *schedule)
 	schedule->trials_planned -= task->trials->len - task->observations->len;
 	while (task->observations->len)
 		lab_contest_add(contest, g_ptr_array_steal_index(task->observations, 0));
-	if (task->error)
+	if (task->error && !pass_over(schedule, task))
 		abandon(schedule, g_steal_pointer(&task->error));
 	task->berth->place->load--;
 	task_free(task);

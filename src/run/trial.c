@@ -1,259 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One guest, from power-on to its end. The deadlines are the host's. */
+/* One trial: a guest is started, watched and put away. */
 #include "watch.h"
 
-#include <errno.h>
-#include <math.h>
-#include <poll.h>
-#include <sys/socket.h>
 #include <sys/un.h>
-#include <unistd.h>
-
-#define LEAST_SETUP 60.0   /* seconds; a short case may have a long set-up */
-#define LEAST_WIND_UP 20.0 /* for killing what is left and sending files */
-#define OVERSLEPT 2.0
-/* A UART wakes its reader for each byte; letting them gather costs nothing. */
-#define CONSOLE_GATHER 0.002
-
-void lab_watch_end(LabWatch *watch, LabEnd end, const char *format, ...)
-{
-	va_list args;
-
-	if (watch->ended)
-		return;
-	watch->ended = TRUE;
-	watch->trial->end = end;
-	va_start(args, format);
-	watch->trial->problem = g_strdup_vprintf(format, args);
-	va_end(args);
-}
-
-static void end_by_emulator(LabWatch *watch, const GError *cause)
-{
-	if (!watch->lost && g_error_matches(cause, LAB_ERROR, LAB_ERROR_HOST_LOST))
-		watch->lost = g_error_copy(cause);
-	lab_watch_end(watch, LAB_END_ERROR, "%s", cause->message);
-}
-
-static void end_by_guest(LabWatch *watch, const char *problem)
-{
-	watch->trial->guest_error |= !watch->ended;
-	lab_watch_end(watch, LAB_END_ERROR, "%s", problem);
-}
-
-static gboolean is_winding_up(const LabWatch *watch)
-{
-	return watch->trial->repeats->len >= lab_case_runs(watch->setup->spec);
-}
-
-static void set_deadline(LabWatch *watch)
-{
-	const LabCase *spec = watch->setup->spec;
-	const LabAttachment *attachment = &watch->setup->attachment;
-	double seconds = spec->timeout;
-
-	if (watch->trial->phase == LAB_PHASE_BOOT)
-		seconds = spec->machine->boot_timeout > 0 ? spec->machine->boot_timeout :
-							    LAB_DEFAULT_BOOT_TIMEOUT;
-	else if (watch->trial->phase == LAB_PHASE_SETUP)
-		seconds = MAX(seconds, LEAST_SETUP);
-	else if (is_winding_up(watch))
-		seconds = MAX(seconds, LEAST_WIND_UP);
-	else if (attachment->terminal)
-		seconds = INFINITY;
-	watch->allowed =
-		attachment->debugger ? INFINITY : seconds * MAX(1, spec->profile->timeout_scale);
-	watch->deadline = lab_now() + watch->allowed;
-}
-
-static void greet(LabWatch *watch)
-{
-	g_autofree char *cmdline = lab_vm_kernel_cmdline(&watch->vm_spec);
-	g_autoptr(GError) error = NULL;
-
-	if (!lab_guest_verify(watch->trial->guest, watch->setup->spec->machine, watch->setup->build,
-			      cmdline, &error))
-		end_by_guest(watch, error->message);
-	else if (!lab_saved_store(watch, &error))
-		end_by_emulator(watch, error);
-	else
-		lab_guest_put_job(watch->outbox, &watch->job, watch->trial);
-	set_deadline(watch);
-}
-
-static void take_step(LabWatch *watch)
-{
-	LabTrial *trial = watch->trial;
-
-	set_deadline(watch);
-	g_clear_pointer(&watch->step, lab_step_end);
-	if (trial->phase == LAB_PHASE_CASE && !trial->repeats->len)
-		lab_attach_begin(watch);
-	if (trial->phase == LAB_PHASE_DONE && !watch->ended) {
-		trial->end = LAB_END_FINISHED;
-		watch->ended = TRUE;
-	}
-}
-
-static void on_event(LabGuestEvent event, const char *data, gsize length, void *user)
-{
-	static const struct {
-		LabLogKind log;
-		int echo;
-	} streams[] = {
-		[LAB_GUEST_SETUP] = { LAB_LOG_SETUP, STDERR_FILENO },
-		[LAB_GUEST_STDOUT] = { LAB_LOG_STDOUT, STDOUT_FILENO },
-		[LAB_GUEST_STDERR] = { LAB_LOG_STDERR, STDERR_FILENO },
-		[LAB_GUEST_STACKS] = { LAB_LOG_STACKS, -1 },
-		[LAB_GUEST_DATA] = { LAB_LOG_COLLECTED, -1 },
-	};
-	LabWatch *watch = user;
-
-	if (event == LAB_GUEST_HELLO) {
-		greet(watch);
-	} else if (event == LAB_GUEST_STEP) {
-		take_step(watch);
-	} else if (event == LAB_GUEST_FILE) {
-		lab_logs_collect(&watch->logs, data);
-	} else {
-		lab_logs_write(&watch->logs, streams[event].log, data, length);
-		if (watch->setup->attachment.echo && streams[event].echo >= 0)
-			lab_attach_echo(watch, streams[event].echo, data, length);
-	}
-}
-
-static void take_channel(LabWatch *watch, const void *data, gsize length)
-{
-	g_autoptr(GError) error = NULL;
-
-	if (!lab_session_feed(watch->session, data, length, &error))
-		end_by_guest(watch, error->message);
-}
-
-/* Returns whether there may be more. */
-static gboolean read_channel(LabWatch *watch)
-{
-	char buffer[65536];
-	ssize_t length = read(watch->vm->channel, buffer, sizeof(buffer));
-
-	if (length <= 0) {
-		watch->channel_open = length < 0 && (errno == EAGAIN || errno == EINTR);
-		return FALSE;
-	}
-	if (watch->trial->phase == LAB_PHASE_BOOT && watch->saved.greeting->len < LAB_LOG_LIMIT)
-		g_byte_array_append(watch->saved.greeting, (guint8 *)buffer, (guint)length);
-	take_channel(watch, buffer, (gsize)length);
-	return !watch->ended;
-}
-
-static void write_channel(LabWatch *watch)
-{
-	ssize_t sent =
-		send(watch->vm->channel, watch->outbox->data, watch->outbox->len, MSG_NOSIGNAL);
-
-	if (sent > 0)
-		g_byte_array_remove_range(watch->outbox, 0, (guint)sent);
-}
-
-static void on_guest_gone(LabWatch *watch)
-{
-	g_autoptr(GError) error = NULL;
-
-	while (watch->channel_open && !watch->ended && read_channel(watch))
-		;
-	g_autofree char *last_words = lab_console_agent_failure(watch);
-
-	if (last_words)
-		end_by_guest(watch, last_words);
-	else if (lab_vm_ended_itself(watch->vm, &error))
-		lab_watch_end(watch, LAB_END_RESET, "the guest reset or powered off during %s",
-			      watch->trial->phase == LAB_PHASE_BOOT  ? "boot" :
-			      watch->trial->phase == LAB_PHASE_SETUP ? "set-up" :
-								       "the case");
-	else
-		end_by_emulator(watch, error);
-}
-
-static void on_deadline(LabWatch *watch)
-{
-	static const char *const unfinished[] = { "the guest did not boot", "set-up did not end",
-						  "the case did not end" };
-	g_autofree char *allowed = lab_format_duration(watch->allowed);
-	g_autoptr(GError) error = NULL;
-
-	if (!lab_vm_responds(watch->vm, &error)) {
-		end_by_emulator(watch, error);
-		return;
-	}
-	lab_watch_end(watch, LAB_END_DEADLINE, "%s within %s",
-		      is_winding_up(watch) ? "the case's processes could not be ended" :
-					     unfinished[watch->trial->phase],
-		      allowed);
-	lab_console_dump(watch);
-}
-
-static void wait_and_serve(LabWatch *watch, int cancel)
-{
-	enum {
-		CONSOLE,
-		CHANNEL,
-		INPUT,
-		CANCEL,
-		SOURCES
-	};
-	double now = lab_now(), gathered = watch->console_at + CONSOLE_GATHER;
-	double until = MIN(watch->deadline, lab_console_fault_due(watch));
-	struct pollfd sources[SOURCES] = {
-		[CONSOLE] = { now < gathered ? -1 : watch->vm->console, POLLIN, 0 },
-		[CHANNEL] = { watch->channel_open ? watch->vm->channel : -1,
-			      watch->outbox->len ? POLLIN | POLLOUT : POLLIN, 0 },
-		[INPUT] = { watch->input_open && !watch->outbox->len ? STDIN_FILENO : -1, POLLIN,
-			    0 },
-		[CANCEL] = { cancel, POLLIN, 0 },
-	};
-
-	if (now < gathered)
-		until = MIN(until, gathered);
-	poll(sources, SOURCES, (int)ceil(CLAMP(until - now, 0, 3600) * 1000));
-	/* The time for which we ourselves were stopped, as by Ctrl-Z, is not the guest's. */
-	if (lab_now() > MAX(until, now) + OVERSLEPT)
-		watch->deadline += lab_now() - now;
-	if (sources[CONSOLE].revents)
-		lab_console_read(watch);
-	if (sources[CHANNEL].revents & ~POLLOUT)
-		read_channel(watch);
-	if (sources[CHANNEL].revents & POLLOUT)
-		write_channel(watch);
-	if (sources[INPUT].revents)
-		lab_attach_read(watch);
-}
-
-static void see_through(LabWatch *watch)
-{
-	int cancel = g_cancellable_get_fd(watch->env->cancel);
-
-	watch->console_open = watch->channel_open = TRUE;
-	set_deadline(watch);
-	if (watch->trial->restored) {
-		lab_console_take(watch, watch->saved.console, watch->saved.console_length);
-		take_channel(watch, watch->saved.greeting->data, watch->saved.greeting->len);
-	}
-	while (!watch->ended && !watch->logs.error && lab_env_check(watch->env, NULL)) {
-		if (!watch->console_open)
-			on_guest_gone(watch);
-		else if (lab_now() >= lab_console_fault_due(watch))
-			lab_console_judge_fault(watch);
-		else if (lab_now() >= watch->deadline)
-			on_deadline(watch);
-		else
-			wait_and_serve(watch, cancel);
-	}
-	g_cancellable_release_fd(watch->env->cancel);
-	if (watch->trial->end == LAB_END_FINISHED)
-		lab_console_catch_up(watch);
-	else
-		lab_console_read(watch);
-}
 
 static LabVmSpec vm_spec_of(const LabTrialSetup *setup, const LabTrial *trial)
 {
@@ -276,20 +25,6 @@ static LabVmSpec vm_spec_of(const LabTrialSetup *setup, const LabTrial *trial)
 	};
 }
 
-/* A silent guest and a cut log are what the loss of a host looks like, too. */
-static void check_host(LabWatch *watch)
-{
-	LabEnd end = watch->trial->end;
-	gboolean whole =
-		end == LAB_END_RESET ||
-		(end == LAB_END_FINISHED && lab_klog_peek(watch->klog)->phase == LAB_PHASE_DONE &&
-		 watch->console_open);
-	g_autoptr(GError) error = NULL;
-
-	if (!whole && !watch->lost && !lab_vm_host_held(watch->vm, &error))
-		end_by_emulator(watch, error);
-}
-
 /* A guest that died could not send the files to collect, but may have written them. */
 static void keep_disk(LabWatch *watch)
 {
@@ -305,18 +40,15 @@ static void keep_disk(LabWatch *watch)
 		lab_strings_addf(trial->remarks, "the guest's disk was lost: %s", error->message);
 }
 
-static gboolean dispose_of_disk(const LabWatch *watch, GError **error)
+static void dispose_of_disk(const LabWatch *watch)
 {
 	const LabTrialSetup *setup = watch->setup;
-	const char *overlay = watch->vm_spec.overlay;
 
 	if (!watch->vm_spec.disk || (watch->disk_kept && setup->keep_disk))
-		return TRUE;
-	gboolean fine = !watch->disk_kept || g_cancellable_is_cancelled(watch->env->cancel) ||
-			lab_trial_salvage(watch->env, setup, watch->trial, overlay, error);
-
-	lab_remove(overlay, NULL);
-	return fine;
+		return;
+	if (watch->disk_kept && lab_env_check(watch->env, NULL))
+		lab_trial_salvage(watch->env, setup, watch->trial, watch->vm_spec.overlay);
+	lab_remove(watch->vm_spec.overlay, NULL);
 }
 
 /* A socket's path must be short, and gdb takes one with a colon for a host's name. */
@@ -348,7 +80,9 @@ static void boot_and_watch(LabWatch *watch)
 	watch->trial->restored = watch->saved.state != NULL;
 	watch->vm = lab_vm_start(watch->env, &watch->vm_spec, &error);
 	if (!watch->vm) {
-		end_by_emulator(watch, error);
+		lab_watch_fail(watch, error);
+		if (setup->movable && !watch->lost)
+			lab_fail(&watch->lost, LAB_ERROR_NOT_FOUND, "%s", error->message);
 		return;
 	}
 	lab_strings_extend(watch->trial->command, watch->vm->command);
@@ -363,8 +97,7 @@ static void boot_and_watch(LabWatch *watch)
 	} else if (setup->attachment.echo && !setup->attachment.console) {
 		watch->step = lab_step_begin(watch->env, "Booting");
 	}
-	see_through(watch);
-	check_host(watch);
+	lab_watch_see_through(watch);
 	lab_attach_end(watch);
 	g_clear_pointer(&watch->step, lab_step_end);
 	keep_disk(watch);
@@ -375,6 +108,41 @@ static gboolean restoring_failed(const LabWatch *watch)
 {
 	return watch->trial->restored && watch->trial->phase == LAB_PHASE_BOOT &&
 	       lab_env_check(watch->env, NULL) && !watch->logs.error;
+}
+
+static gboolean has_surprise(const LabWatch *watch)
+{
+	const LabCase *spec = watch->setup->spec;
+
+	LAB_EACH (const LabFinding, finding, lab_klog_peek(watch->klog)->findings)
+		if (finding->phase != LAB_PHASE_BOOT && !finding->consequence &&
+		    finding->kind != spec->expect->outcome &&
+		    !lab_finding_is_ignored(finding, spec->ignore))
+			return TRUE;
+	return FALSE;
+}
+
+/*
+ * A trial that was interrupted, or lost its host, is run again. But a fault that it has shown by
+ * then may be too rare to show twice, so that trial stands.
+ */
+static gboolean stands(LabWatch *watch, GError **error)
+{
+	LabEnd end = watch->trial->end;
+	g_autoptr(GError) cause = NULL;
+
+	if (lab_env_check(watch->env, &cause) && !watch->lost)
+		return TRUE;
+	gboolean settled =
+		watch->ended && !watch->lost &&
+		(end == LAB_END_FAULT || end == LAB_END_RESET || end == LAB_END_DEADLINE);
+
+	if (watch->setup->evidence && (settled || (watch->trial->side && has_surprise(watch)))) {
+		lab_watch_end(watch, LAB_END_ERROR, "the run was interrupted");
+		return TRUE;
+	}
+	g_propagate_error(error, g_error_copy(cause ?: watch->lost));
+	return FALSE;
 }
 
 static gboolean attempt(const LabEnv *env, const LabTrialSetup *setup, LabTrial *trial,
@@ -390,7 +158,8 @@ static gboolean attempt(const LabEnv *env, const LabTrialSetup *setup, LabTrial 
 			   .klog = klog,
 			   .outbox = outbox,
 			   .counters = counters };
-	g_autoptr(LabSession) session = lab_session_new(setup->spec, trial, on_event, &watch);
+	g_autoptr(LabSession) session =
+		lab_session_new(setup->spec, trial, lab_watch_take_event, &watch);
 	g_autofree char *overlay = g_build_filename(setup->dir, "overlay.qcow2", NULL);
 	g_autofree char *password = g_uuid_string_random();
 	double began = lab_now();
@@ -409,19 +178,19 @@ static gboolean attempt(const LabEnv *env, const LabTrialSetup *setup, LabTrial 
 	if (watch.socket_dir)
 		lab_remove(watch.socket_dir, NULL);
 	g_free(watch.socket_dir);
-	if (restoring_failed(&watch)) {
-		lab_saved_reject(&watch);
-		/* A crash is evidence, whatever provoked it. Of anything else a boot shows more. */
-		*again = trial->end != LAB_END_FAULT && trial->end != LAB_END_RESET;
-	}
-	lab_saved_clear(&watch.saved);
-	g_autoptr(GError) lost = watch.lost;
-	if (!lab_logs_close(&watch.logs, error) || !dispose_of_disk(&watch, error) ||
-	    !lab_env_check(env, error))
-		return FALSE;
-	if (lost)
-		return lab_fail(error, LAB_ERROR_HOST_LOST, "%s", lost->message);
 	lab_klog_flush(klog);
+	/* A crash is evidence, whatever provoked it. Of anything else a boot shows more. */
+	*again = restoring_failed(&watch) && trial->end != LAB_END_FAULT &&
+		 trial->end != LAB_END_RESET;
+	lab_saved_review(&watch);
+	lab_saved_clear(&watch.saved);
+	gboolean fine = lab_logs_close(&watch.logs, error);
+
+	dispose_of_disk(&watch);
+	fine = fine && stands(&watch, error);
+	g_clear_error(&watch.lost);
+	if (!fine)
+		return FALSE;
 	return (!lab_klog_peek(klog)->findings->len && !counters->len) ||
 	       lab_trial_symbolize(setup, trial, counters, error);
 }

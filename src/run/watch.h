@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A guest under watch: what trial.c, console.c and attach.c share. */
+/* A guest under watch: what the files of a trial share. */
 #pragma once
 
 #include "internal.h"
@@ -11,10 +11,11 @@
 #include <termios.h>
 
 typedef struct {
-	char *key;     /* NULL if this guest is neither saved nor restored */
-	char *dir;     /* its entry in the cache, if there is one */
-	char *state;   /* in there, if it is to be restored */
-	char *console; /* what that guest had printed */
+	char *key;	 /* NULL if its machine is never saved */
+	gboolean wanted; /* this guest is to be restored, or else saved */
+	char *dir;	 /* its entry in the cache, if there is one */
+	char *state;	 /* in there, if it is to be restored */
+	char *console;	 /* what that guest had printed */
 	gsize console_length;
 	GByteArray *greeting; /* and what its agent had sent; else what this one's has */
 } LabSaved;
@@ -29,7 +30,7 @@ typedef struct {
 	LabSaved saved;
 	gboolean ended;
 	gboolean disk_kept;
-	GError *lost; /* if its host dropped out */
+	GError *lost; /* if its host dropped out, or is to be passed over */
 
 	LabSession *session;
 	GByteArray *outbox; /* for the agent */
@@ -54,6 +55,12 @@ typedef struct {
 /* Settles how the guest ended. Only the first call counts. */
 void lab_watch_end(LabWatch *watch, LabEnd end, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* The same, for a failure of the emulator or its host. */
+void lab_watch_fail(LabWatch *watch, const GError *cause);
+/* The handler of its session. */
+void lab_watch_take_event(LabGuestEvent event, const char *data, gsize length, void *user);
+void lab_watch_see_through(LabWatch *watch);
+
 /* console.c */
 void lab_console_take(LabWatch *watch, const char *data, gsize length);
 void lab_console_read(LabWatch *watch);
@@ -74,10 +81,11 @@ void lab_saved_find(LabWatch *watch); /* fills in watch->saved */
 void lab_saved_clear(LabSaved *saved);
 /* As the agent waits for its job. Fails only if the guest cannot go on afterwards. */
 gboolean lab_saved_store(LabWatch *watch, GError **error);
-/* Drops a state that would not run. If it loaded and then failed, its machine boots cold from now
- * on.
+/*
+ * After any guest. Drops a state that would not load. A machine that has failed to boot or to be
+ * restored, or whose boots differ, boots cold from now on: one lucky boot must not stand for all.
  */
-void lab_saved_reject(LabWatch *watch);
+void lab_saved_review(LabWatch *watch);
 
 /* attach.c */
 void lab_attach_prepare(LabWatch *watch); /* fills in the job */

@@ -225,12 +225,30 @@ static gboolean add_file(LabKey *key, const char *name, const char *path)
 	return TRUE;
 }
 
+/* Such as dtb= or romfile=. */
+static gboolean names_a_file(const LabStrings *properties)
+{
+	LAB_EACH (const char, property, properties)
+		if (strchr(property, '=') &&
+		    g_file_test(strchr(property, '=') + 1, G_FILE_TEST_EXISTS))
+			return TRUE;
+	return FALSE;
+}
+
+/* Whether it has state that is not QEMU's, or is made of something that its command only names. */
+static gboolean reaches_outside(const LabVmSpec *spec)
+{
+	LAB_EACH (const LabDevice, device, spec->machine->devices)
+		if (names_a_file(device->properties))
+			return TRUE;
+	return spec->disk || spec->machine->qemu_args->len || names_a_file(spec->machine->options);
+}
+
 static char *state_key(const LabVmSpec *spec)
 {
 	LabVmSpec same = *spec;
 
-	/* A disk, or whatever a scenario's own arguments bring, has state that is not QEMU's. */
-	if (spec->disk || spec->machine->qemu_args->len || spec->debugger || spec->instructions ||
+	if (reaches_outside(spec) || spec->debugger || spec->instructions ||
 	    !lab_vm_platform(spec->arch)->restorable)
 		return NULL;
 	same.seed = 0;

@@ -61,3 +61,25 @@ def test_a_run_at_work_is_left_alone(lab):
         process.communicate()
     next(lab.folder.glob("run/*/kernels/1/build.json")).unlink()
     assert "start anew" in lab("resume", "run", status=2).stderr
+
+
+def test_a_fault_in_an_interrupted_trial_is_not_forgotten(lab):
+    text = """
+kernels: {source: linux-6.12, patched: {cmdline: lab.rare}}
+trials: 1
+budget: 1
+cases:
+  - name: a
+    timeout: 10m
+    run: |
+      grep -q lab.rare /proc/cmdline || exit 0
+      echo WARNING >/sys/kernel/debug/provoke-crash/DIRECT
+      sleep 1000
+"""
+    process = start_and_wait(lab, text, lambda: any(
+        "end trace" in log.read_text() for log in lab.folder.glob("run/*/trials/*/*/console.log")))
+    process.send_signal(signal.SIGINT)
+    process.communicate(timeout=60)
+    case = lab.cases(lab.json("resume", status=None, timeout=60))["a"]
+    assert case["verdict"] == "inconclusive"
+    assert [finding["kind"] for finding in case["patched"]["findings"]] == ["warning"]

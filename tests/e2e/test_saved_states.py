@@ -1,6 +1,5 @@
 """Untimed trials start from a saved state, and show nothing that a boot would not."""
 
-import json
 import os
 import time
 from pathlib import Path
@@ -72,12 +71,25 @@ def test_findings_at_boot_are_kept(lab):
     assert second["findings"] == first["findings"] and first["findings"][0]["phase"] == "boot"
 
 
-def test_blame_needs_guests_that_share_no_boot(lab):
+@pytest.mark.parametrize("broken, verdict", [("patched", "regression"), ("baseline", "fixed")])
+def test_a_difference_needs_guests_that_share_no_boot(lab, broken, verdict):
     report = lab.json("run", lab.write("s.yaml", """
-kernels: {source: linux-6.12, patched: {cmdline: lab.broken}}
+kernels: {source: linux-6.12, %s: {cmdline: lab.broken}}
+trials: 5
 cases: [{name: a, run: "! grep -q lab.broken /proc/cmdline"}]
-"""), status=1)
-    restored = [trial["restored"] for trial in lab.cases(report)["a"]["patched"]["trials"]]
-    assert restored[2:] == [True, False, False]
-    plan = json.loads(Path(report["dir"], "plan.json").read_text())
-    assert plan["cold"] is False
+""" % broken), status=None)
+    case = lab.cases(report)["a"]
+    assert case["verdict"] == verdict
+    for side in "baseline", "patched":
+        assert [trial["restored"] for trial in case[side]["trials"]][2:] == [True, False, False]
+
+
+def test_a_machine_that_once_failed_to_boot_is_not_restored_again(lab):
+    machine = own_machine()
+    assert [guest(lab, *machine, "true")["trial"]["restored"] for _ in range(2)] == [False, True]
+    lab("run", "--cold", "--trials", 1, "--budget", 1, lab.write("s.yaml", """
+kernels: {source: linux-6.12}
+machine: {cmdline: %s, boot_timeout: 10ms}
+cases: [{name: a, run: "true"}]
+""" % machine[1]), status=3)
+    assert not guest(lab, *machine, "true")["trial"]["restored"]
