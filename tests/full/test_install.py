@@ -150,7 +150,7 @@ def test_the_demo_runs_from_a_clone_that_was_installed_and_removed(module_lab, u
     source, prefix = scratch / "clone", scratch / "opt"
     inside = clone(module_lab, source)
     output("meson", "setup", "build", f"--prefix={prefix}", "-Doptimization=0", "-Dtests=false",
-           **inside)
+           "-Dwerror=true", **inside)
     output("meson", "install", "-C", "build", **inside)
     shutil.rmtree(source)
     use_as_a_newcomer(user, prefix, path=prefix / "bin")
