@@ -98,7 +98,6 @@ char *routes_methods(const char *url);
 /* ---- What the API and the pages both show ---- */
 
 json_object *status_describe(const Request *request, GError **error);
-gint64 status_free_space(const LabEnv *env); /* bytes, for the state folder */
 /* The job, or the run, that the route's first argument names. */
 json_object *runs_find(const Request *request, GError **error);
 json_object *jobs_find(const Request *request, GError **error);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Prometheus's text format. Each label's value is a fixed word or a host's checked name. */
+/* Prometheus's text format. Each label's value is a plain word, which needs no escaping. */
 #include "http.h"
 
 static void family(GString *out, const char *name, const char *help)
@@ -11,9 +11,7 @@ static void family(GString *out, const char *name, const char *help)
 static void sample(GString *out, const char *name, const char *label, const char *value,
 		   gint64 number)
 {
-	g_autofree char *word = lab_text_slug(value);
-
-	g_string_append_printf(out, "labd_%s{%s=\"%s\"} %" G_GINT64_FORMAT "\n", name, label, word,
+	g_string_append_printf(out, "labd_%s{%s=\"%s\"} %" G_GINT64_FORMAT "\n", name, label, value,
 			       number);
 }
 
@@ -54,20 +52,25 @@ static void add_queue(GString *out, Server *server, json_object *status)
 	       g_atomic_int_get(&server->restarts));
 }
 
+/* labd's own machine may also be a libvirt host, under the same name. */
+static const char *label_of(json_object *host)
+{
+	return lab_json_get(host, "uri") ? lab_json_get_text(host, "name") : "(labd)";
+}
+
 static void add_hosts(GString *out, json_object *hosts)
 {
 	family(out, "host_up", "Whether the host answered when it was last tried.");
 	LAB_JSON_EACH (host, hosts)
 		if (g_strcmp0(lab_json_get_text(host, "state"), "unknown") != 0)
-			sample(out, "host_up", "host", lab_json_get_text(host, "name"),
+			sample(out, "host_up", "host", label_of(host),
 			       !lab_json_get_text(host, "problem"));
 	family(out, "host_slots", "Cores that the lab may use there.");
 	LAB_JSON_EACH (host, hosts)
-		sample(out, "host_slots", "host", lab_json_get_text(host, "name"),
-		       lab_json_get_int(host, "slots"));
+		sample(out, "host_slots", "host", label_of(host), lab_json_get_int(host, "slots"));
 	family(out, "host_busy_slots", "Those that are in use.");
 	LAB_JSON_EACH (host, hosts)
-		sample(out, "host_busy_slots", "host", lab_json_get_text(host, "name"),
+		sample(out, "host_busy_slots", "host", label_of(host),
 		       lab_json_get_int(host, "busy"));
 }
 
@@ -77,12 +80,14 @@ static void add_runs(GString *out, const LabEnv *env, json_object *verdicts)
 
 	family(out, "runs", "Runs that are kept, by verdict.");
 	LAB_JSON_EACH (row, verdicts) {
-		sample(out, "runs", "verdict", lab_json_get_text(row, "verdict") ?: "none",
-		       lab_json_get_int(row, "count"));
+		g_autofree char *verdict =
+			lab_text_slug(lab_json_get_text(row, "verdict") ?: "none");
+
+		sample(out, "runs", "verdict", verdict, lab_json_get_int(row, "count"));
 		bytes += lab_json_get_int(row, "bytes");
 	}
 	single(out, "runs_bytes", "The size of their files.", bytes);
-	single(out, "state_free_bytes", "Room left for the state folder.", status_free_space(env));
+	single(out, "state_free_bytes", "Room left for the state folder.", server_free_space(env));
 }
 
 gboolean api_metrics(Request *request, GError **error)

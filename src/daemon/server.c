@@ -5,6 +5,9 @@
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#define LEAST_FREE (64 * LAB_MIB)
 
 Setup *server_setup(Server *server)
 {
@@ -25,6 +28,22 @@ void server_wake(Server *server)
 {
 	server_announce(server);
 	g_source_set_ready_time(server->review, 0);
+}
+
+gint64 server_free_space(const LabEnv *env)
+{
+	struct statvfs disk;
+
+	if (statvfs(env->state_dir, &disk) < 0 || disk.f_flag & ST_RDONLY)
+		return 0;
+	return (gint64)(disk.f_bavail * disk.f_frsize);
+}
+
+gboolean server_has_room(const LabEnv *env, GError **error)
+{
+	return server_free_space(env) >= LEAST_FREE ||
+	       lab_fail(error, LAB_ERROR_FAILED, "%s is full, or cannot be written",
+			env->state_dir);
 }
 
 /* A record lock, which tells who holds it and is not handed down to children. */
@@ -92,6 +111,17 @@ static gboolean adopt(Server *server, Setup *setup, GError **error)
 	return fine;
 }
 
+static gboolean try_reload(Server *server, GError **error)
+{
+	g_autoptr(Setup) setup = setup_load(server->config, error);
+
+	if (!setup)
+		return FALSE;
+	if (!g_str_equal(setup->env->state_dir, server->setup->env->state_dir))
+		return lab_fail(error, LAB_ERROR_INPUT, "another state folder takes a restart");
+	return adopt(server, setup, error);
+}
+
 static gboolean reload(void *data)
 {
 	Server *server = data;
@@ -100,11 +130,7 @@ static gboolean reload(void *data)
 	if (!lab_env_check(server->env, NULL))
 		return G_SOURCE_CONTINUE;
 	notify_manager(server->manager, "RELOADING=1");
-	g_autoptr(Setup) setup = setup_load(server->config, &error);
-
-	if (setup && !g_str_equal(setup->env->state_dir, server->setup->env->state_dir))
-		lab_fail(&error, LAB_ERROR_INPUT, "another state folder takes a restart");
-	if (!error && adopt(server, setup, &error))
+	if (try_reload(server, &error))
 		lab_note(server->env, "Reloaded the settings");
 	else
 		lab_note(server->env, "Kept the old settings: %s", error->message);

@@ -61,12 +61,15 @@ typedef struct {
 
 #define SERVER_LOCK(mutex) G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(mutex)
 
-/* These three are for any thread. */
+/* These are for any thread. */
 Setup *server_setup(Server *server);
 /* Wakes the requests that wait for a job or its log to change. */
 void server_announce(Server *server);
 /* The same, and has the main thread review the workers. */
 void server_wake(Server *server);
+/* The bytes left for the state folder, and whether they are enough to start a job. */
+gint64 server_free_space(const LabEnv *env);
+gboolean server_has_room(const LabEnv *env, GError **error);
 
 /* ---- listen.c ---- */
 

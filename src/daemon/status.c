@@ -2,10 +2,7 @@
 /* The lab at a glance, and whether labd is well. */
 #include "http.h"
 
-#include <sys/statvfs.h>
-
 #define SHOWN_QUEUED 20
-#define LEAST_FREE (64 * LAB_MIB)
 
 static void set_time(json_object *object, const char *key, GDateTime *time)
 {
@@ -63,27 +60,15 @@ gboolean api_status(Request *request, GError **error)
 	return reply_json(request, status_describe(request, error));
 }
 
-gint64 status_free_space(const LabEnv *env)
-{
-	struct statvfs disk;
-
-	if (statvfs(env->state_dir, &disk) < 0 || disk.f_flag & ST_RDONLY)
-		return 0;
-	return (gint64)(disk.f_bavail * disk.f_frsize);
-}
-
 gboolean api_health(Request *request, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 	g_autoptr(json_object) counts = lab_store_count_jobs(request->server->store, &cause);
-	const char *problem = cause ? cause->message : NULL;
 
-	if (!lab_env_check(request->server->env, NULL))
-		problem = "labd is stopping";
-	else if (status_free_space(request->setup->env) < LEAST_FREE)
-		problem = "the state folder is full, or cannot be written";
-	if (!problem)
+	if (counts && server_has_room(request->setup->env, &cause) &&
+	    lab_env_check(request->server->env, NULL))
 		return reply_text(request, TYPE_TEXT, g_strdup("ok\n"));
-	g_set_error_literal(error, HTTP_ERROR, MHD_HTTP_SERVICE_UNAVAILABLE, problem);
+	g_set_error_literal(error, HTTP_ERROR, MHD_HTTP_SERVICE_UNAVAILABLE,
+			    cause ? cause->message : "labd is stopping");
 	return FALSE;
 }

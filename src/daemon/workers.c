@@ -148,7 +148,8 @@ static gboolean start(Server *server, json_object *job, GError **error)
 				     .env = LAB_ARGV("NOTIFY_SOCKET") };
 
 	/* If its folder was deleted, the worker says so, and the queue moves on. */
-	if (!lab_dir_make(dir, error) || !lab_store_start(server->store, id, error))
+	if (!server_has_room(server->setup->env, error) || !lab_dir_make(dir, error) ||
+	    !lab_store_start(server->store, id, error))
 		return FALSE;
 	LabChild *child = lab_child_start(&command, error);
 

@@ -5,12 +5,13 @@
 #include "lab/model.h"
 
 #define TURN "priority DESC, id"
-#define COLUMNS                                                                                 \
-	"id, kind, title, priority, state, position, " STORE_TIME("submitted") ", " STORE_TIME( \
-		"started") ", " STORE_TIME("finished") ", attempts, cancelling"
-#define POSITIONS                                                                 \
-	"(SELECT id, row_number() OVER (ORDER BY " TURN ") AS position FROM jobs" \
-	" WHERE state = 'queued')"
+/* Two ranges of an index, which is far quicker than numbering the whole queue. */
+#define AHEAD "(SELECT count(*) FROM jobs AS other WHERE state = 'queued' AND "
+#define POSITION                                                            \
+	"iif(state = 'queued', " AHEAD "priority > jobs.priority) + " AHEAD \
+	"priority = jobs.priority AND id <= jobs.id), NULL) AS position"
+#define TIMES STORE_TIME("submitted") ", " STORE_TIME("started") ", " STORE_TIME("finished")
+#define COLUMNS "id, kind, title, priority, state, " POSITION ", " TIMES ", attempts, cancelling"
 
 const char *const lab_job_states[] = { "queued", "running", "done", "cancelled", NULL };
 
@@ -33,10 +34,8 @@ json_object *lab_store_job(LabStore *store, gint64 id, GError **error)
 {
 	STORE_LOCK(store);
 	g_autofree char *what = g_strdup_printf("job %" G_GINT64_FORMAT, id);
-	json_object *rows = lab_sql_rows(store->queue, error,
-					 "SELECT " COLUMNS ", result FROM jobs LEFT JOIN " POSITIONS
-					 " USING (id) WHERE id = ?",
-					 "i", id);
+	json_object *rows = lab_sql_rows(
+		store->queue, error, "SELECT " COLUMNS ", result FROM jobs WHERE id = ?", "i", id);
 
 	return store_first(as_jobs(rows), what, error);
 }
@@ -47,11 +46,10 @@ json_object *lab_store_jobs(LabStore *store, const LabJobFilter *filter, GError 
 	const char *order = filter->by_turn ? TURN : "id DESC";
 	/* Only the conditions in use are written, so that SQLite can choose an index for them. */
 	g_autofree char *sql = g_strdup_printf(
-		"SELECT %s, json_replace(result, '$.document', NULL) AS result"
-		" FROM (SELECT * FROM jobs WHERE %s AND %s AND %s AND id < ?4"
-		" ORDER BY %s LIMIT ?5) LEFT JOIN " POSITIONS " USING (id) ORDER BY %s",
+		"SELECT %s, json_replace(result, '$.document', NULL) AS result FROM jobs"
+		" WHERE %s AND %s AND %s AND +id < ?4 ORDER BY %s LIMIT ?5",
 		COLUMNS, filter->state ? "state = ?1" : "1", filter->kind ? "kind = ?2" : "1",
-		filter->key ? "key = ?3" : "1", order, order);
+		filter->key ? "key = ?3" : "1", order);
 
 	return as_jobs(lab_sql_rows(store->queue, error, sql, "tttii", filter->state, filter->kind,
 				    filter->key, filter->before ?: G_MAXINT64,

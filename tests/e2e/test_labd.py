@@ -440,6 +440,7 @@ def test_retention_takes_the_oldest_and_spares_what_is_needed(labd):
 
 def test_the_cache_is_cut_to_its_limit(lab, labd):
     entry = lab.write("cache/kernels/" + "0" * 32 + "/image", "x" * 100_000)
+    entry.parent.with_suffix(".seal").touch()
     labd.env["LABCTL_CACHE_DIR"] = str(lab.folder / "cache")
     assert labd.command("--chore", "cache").returncode == 0 and entry.exists()
     labd.configure(more="[cache]\nlimit = 10K")
@@ -454,6 +455,6 @@ def test_the_docs_have_every_setting_and_metric(shared):
     assert sorted(key for key, _ in table) == sorted(re.findall(r"^#(\w+) =", example, re.M))
     metrics = shared.ask("GET", "/metrics").body.decode()
     for line in metrics.splitlines():
-        assert re.fullmatch(r'# (HELP|TYPE) \w+ .+|\w+(\{\w+="[\w.-]+"\})? \d+', line)
+        assert re.fullmatch(r'# (HELP|TYPE) \w+ .+|\w+(\{\w+="[\w.()-]+"\})? \d+', line)
     described = re.findall(r"`(labd_\w+)", (ROOT / "docs" / "operator.md").read_text())
     assert sorted(re.findall(r"# TYPE (\w+)", metrics)) == sorted(described)
