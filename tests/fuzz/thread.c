@@ -34,6 +34,6 @@ int LLVMFuzzerTestOneInput(const guint8 *data, gsize size)
 	}
 	pick(mails, NULL, FALSE);
 	if (mails->len)
-		pick(mails, ((const CheckMail *)mails->pdata[mails->len - 1])->id, size % 2);
+		pick(mails, ((const CheckMail *)mails->pdata[mails->len - 1])->id, size % 2 != 0);
 	return 0;
 }

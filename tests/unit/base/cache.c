@@ -170,7 +170,7 @@ static void all_that_is_labctls_goes_and_nothing_else(Scratch *scratch, gconstpo
 					   "ccache/a/b/result", "transfers/" KEY ".part",
 					   "state/guests/20240101-000000-exec-0a0b/console.log");
 	const char *const *others =
-		LAB_ARGV("git/linux/Makefile", "images/" KEY ".jpg", "app/Cargo.toml",
+		LAB_ARGV("git/linux/Makefile", ("images/" KEY ".jpg"), "app/Cargo.toml",
 			 "app/Cargo.lock", "ccache/ccache.conf", "notes",
 			 "state/runs/20240101-000000-a-0a0b/plan.json", "state/guests/mine/file");
 
