@@ -3,6 +3,7 @@
 #include "build.h"
 
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #define BUILD_TIMEOUT (24 * 3600.0)
 #define CCACHE_MOUNT "/ccache"
@@ -88,7 +89,8 @@ static LabStrings *environment(const LabWorkspace *workspace, const char *ccache
 		return variables;
 	g_autofree char *namespace = ccache_namespace(workspace);
 
-	lab_strings_addf(variables, "CCACHE_DIR=%s", workspace->confined ? CCACHE_MOUNT : ccache);
+	lab_strings_addf(variables, "CCACHE_DIR=%s" CCACHE_MOUNT,
+			 workspace->confined ? "" : workspace->dir);
 	lab_strings_add(variables, "CCACHE_DEPEND=1", "CCACHE_NOHASHDIR=1", NULL);
 	if (namespace)
 		lab_strings_addf(variables, "CCACHE_NAMESPACE=%s", namespace);
@@ -96,6 +98,21 @@ static LabStrings *environment(const LabWorkspace *workspace, const char *ccache
 		lab_strings_add(variables, "CCACHE_READONLY=1", "CCACHE_NOSTATS=1",
 				"CCACHE_TEMPDIR=/tmp", NULL);
 	return variables;
+}
+
+/* ccache expands any $ in its folder's path, so it is reached from the workspace, which has none.
+ */
+static gboolean offer_ccache(const LabWorkspace *workspace, const char *ccache, GError **error)
+{
+	g_autofree char *link = g_strconcat(workspace->dir, CCACHE_MOUNT, NULL);
+	g_autofree char *target = g_canonicalize_filename(ccache, NULL);
+
+	lab_cache_hold(workspace->job->env, ccache);
+	if (!lab_dir_make(ccache, error))
+		return FALSE;
+	return workspace->confined ||
+	       (lab_remove(link, error) &&
+		(symlink(target, link) == 0 || lab_fail_errno(error, "cannot write %s", link)));
 }
 
 static gboolean move(const char *from, const char *to, GError **error)
@@ -127,9 +144,7 @@ gboolean lab_workspace_run(const LabWorkspace *workspace, const LabRun *run,
 	g_autoptr(LabStrings) variables = environment(workspace, ccache);
 	g_autoptr(LabStrings) words = lab_strings_new();
 
-	if (ccache)
-		lab_cache_hold(env, ccache);
-	if ((ccache && !lab_dir_make(ccache, error)) || !lab_dir_make(place, error))
+	if ((ccache && !offer_ccache(workspace, ccache, error)) || !lab_dir_make(place, error))
 		return FALSE;
 	if (workspace->confined)
 		confine(workspace, run, ccache, words);
