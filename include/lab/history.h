@@ -30,6 +30,8 @@ typedef struct {
 	gint64 shown;	  /* trials of broken kernels that had it */
 	gint64 missed;	  /* and that worked all the same */
 	double change;	  /* of a metric */
+	double least; /* the size of that change, by its interval */
+	double most;
 	double threshold; /* that it was judged by */
 } LabSymptom;
 LAB_RECORD(LabSymptom, lab_symptom)
@@ -106,6 +108,9 @@ typedef struct {
 	char *started;
 	char *finished;	    /* or NULL */
 	GPtrArray *results; /* LabNightResult */
+	char *reason; /* for the verdict */
+	char *key; /* of the request that finished it, or NULL */
+	GArray *changes; /* the ids of the regressions that there was news of */
 	LabStrings *notes;  /* what else a reader should know, a sentence each */
 } LabNight;
 LAB_RECORD(LabNight, lab_night)

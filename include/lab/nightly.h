@@ -14,6 +14,7 @@ typedef struct {
 	gboolean again;		   /* test the newest tag even if that has been done */
 	gboolean no_bisect;	   /* whatever env->nightly says */
 	gint64 keep;		   /* if not 0, remove the runs of all but so many nights */
+	const char *key; /* a repeat with the same key describes the night that the first did */
 	const LabStrings *command; /* that repeats it; may be NULL */
 } LabNightlyRequest;
 

@@ -18,6 +18,7 @@ static LabBuild *compile(const Bench *bench, const char *commit, GError **error)
 	bench_aim(scenario->sides->pdata[0], commit);
 	g_autoptr(GPtrArray) builds = lab_run_build(bench->env, scenario, error);
 
+	lab_cache_release(bench->env);
 	return builds ? g_ptr_array_steal_index(builds, 0) : NULL;
 }
 

@@ -52,6 +52,8 @@ static gboolean start_run(Bench *bench, const LabScenario *scenario, LabBisectSt
 	g_autoptr(json_object) report =
 		place ? lab_run(&cold, &request, &step->dir, error) : NULL;
 
+	/* No step needs the kernels of the one before to stay in the cache. */
+	lab_cache_release(bench->env);
 	if (!report)
 		return FALSE;
 	LAB_JSON_EACH (failure, lab_json_get(report, "failures"))

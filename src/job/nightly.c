@@ -56,6 +56,7 @@ gboolean job_execute_nightly(const LabEnv *env, json_object *request, LabJobResu
 		.again = lab_json_get_bool(asked, "again"),
 		.no_bisect = lab_json_get_bool(asked, "no_bisect"),
 		.keep = lab_json_get_int(asked, "keep"),
+		.key = lab_json_get_text(request, "key"),
 		.command = command->len ? command : NULL,
 	};
 	g_autoptr(json_object) document = lab_nightly(env, &nightly, error);

@@ -181,6 +181,8 @@ static gboolean store(const Night *night, GError **error)
 	LAB_EACH (LabRegression, regression, night->regressions)
 		if (!lab_history_put_regression(night->history, regression, error))
 			return FALSE;
+	LAB_EACH (const LabRegression, regression, night->changes)
+		g_array_append_vals(night->record->changes, &(double){ (double)regression->id }, 1);
 	g_autoptr(json_object) message =
 		night->changes->len ? words_message(night->env, night->record, night->changes) :
 				      NULL;
@@ -194,6 +196,22 @@ static void add_needed_commits(const Night *night, LabStrings *commits)
 	LAB_EACH (const LabRegression, regression, night->regressions)
 		if (regression->watched)
 			lab_strings_add(commits, regression->good, regression->culprit, NULL);
+}
+
+static const char *reason_for(const Night *night)
+{
+	switch (night->record->verdict) {
+	case LAB_VERDICT_REGRESSION:
+		return night->changes->len ? "the tag has a regression" :
+					     "the tag has a regression, and nothing has changed";
+	case LAB_VERDICT_ERROR:
+		return "the lab failed in a part of the night";
+	case LAB_VERDICT_INCONCLUSIVE:
+		return night->tally.decided ? "no regression was shown, but not all could be tested" :
+					      "nothing was tested";
+	default:
+		return "the tag has no regression";
+	}
 }
 
 static gboolean work(Night *night, GError **error)
@@ -222,31 +240,18 @@ static gboolean work(Night *night, GError **error)
 		night->tally.inconclusive |= regression->state == LAB_REGRESSION_NOT_TESTED;
 	}
 	record->verdict = lab_run_tally_verdict(&night->tally);
+	record->reason = g_strdup(reason_for(night));
+	record->key = g_strdup(night->request->key);
 	return mirror_keep(night, needed, error) && lab_history_begin(night->history, error) &&
 	       lab_history_end(night->history, store(night, error), error);
 }
 
-static const char *reason_for(const Night *night)
+static void describe(const Night *night, json_object *document)
 {
-	switch (night->record->verdict) {
-	case LAB_VERDICT_REGRESSION:
-		return night->changes->len ? "the tag has a regression" :
-					     "the tag has a regression, and nothing has changed";
-	case LAB_VERDICT_ERROR:
-		return "the lab failed in a part of the night";
-	case LAB_VERDICT_INCONCLUSIVE:
-		return night->tally.decided ? "no regression was shown, but not all could be tested" :
-					      "nothing was tested";
-	default:
-		return "the tag has no regression";
-	}
-}
-
-static void describe(const Night *night, gboolean worked, json_object *document)
-{
+	gboolean worked = night->record->state == LAB_NIGHT_DONE;
 	json_object *regressions = json_object_new_array(), *changes = json_object_new_array();
 	LabVerdict verdict = worked ? night->record->verdict : LAB_VERDICT_PASS;
-	const char *reason = worked ? reason_for(night) : "there is no new tag";
+	const char *reason = worked ? night->record->reason : "there is no new tag";
 
 	if (lab_json_length(lab_json_get(document, "unsent")) && verdict != LAB_VERDICT_REGRESSION) {
 		verdict = LAB_VERDICT_ERROR;
@@ -270,6 +275,67 @@ static void describe(const Night *night, gboolean worked, json_object *document)
 	}
 }
 
+/* Replaces the record by the night that this very request has finished, if any. */
+static gboolean recall(Night *night, GError **error)
+{
+	const char *key = night->request->key;
+	g_autoptr(json_object) recent = lab_history_nights(night->history, RECENT_NIGHTS, error);
+
+	LAB_JSON_EACH (json, recent) {
+		if (!key || g_strcmp0(lab_json_get_text(json, "key"), key) != 0)
+			continue;
+		LabNight *done = lab_record_from_json(&lab_night_type, json, error);
+
+		if (!done)
+			return FALSE;
+		lab_night_free(night->record);
+		night->record = done;
+	}
+	return recent != NULL;
+}
+
+/* For a night that needs no work: the watched regressions, and those that it had news of. */
+static gboolean load_regressions(Night *night, GError **error)
+{
+	const GArray *ids = night->record->changes;
+
+	if (!(night->regressions = lab_history_watched(night->history, error)))
+		return FALSE;
+	for (guint i = 0; i < ids->len; i++) {
+		gint64 id = (gint64)g_array_index(ids, double, i);
+		LabRegression *changed = NULL;
+
+		LAB_EACH (LabRegression, regression, night->regressions)
+			if (regression->id == id)
+				changed = regression;
+		if (!changed) {
+			if (!(changed = lab_history_regression(night->history, id, error)))
+				return FALSE;
+			g_ptr_array_add(night->regressions, changed);
+		}
+		g_ptr_array_add(night->changes, changed);
+	}
+	return TRUE;
+}
+
+static gboolean do_what_is_due(Night *night, json_object *document, GError **error)
+{
+	gboolean due = FALSE;
+
+	/* What waits goes first, as the tree may be out of reach and the night is long. */
+	if (!send_outbox(night->env, night->history, document, error) || !recall(night, error))
+		return FALSE;
+	if (night->record->state == LAB_NIGHT_DONE)
+		return load_regressions(night, error);
+	if (!mirror_newest(night, error) || !consult_history(night, &due, error))
+		return FALSE;
+	if (due)
+		return work(night, error) &&
+		       send_outbox(night->env, night->history, document, error);
+	lab_note(night->env, "No new tag: the newest is %s", night->record->tag);
+	return load_regressions(night, error);
+}
+
 json_object *lab_nightly(const LabEnv *env, const LabNightlyRequest *request, GError **error)
 {
 	g_autoptr(LabStrings) command = lab_strings_new();
@@ -287,24 +353,16 @@ json_object *lab_nightly(const LabEnv *env, const LabNightlyRequest *request, GE
 		.changes = g_ptr_array_new(),
 	};
 	g_auto(LabFd) lock = read_request(&night, error) ? take_turn(env, error) : -1;
-	gboolean due = FALSE;
 
 	lab_strings_add(command, "labctl", "nightly", NULL);
 	whole.command = whole.command ?: command;
 	lab_json_set_int(document, "format", LAB_NIGHTLY_FORMAT);
-	/* What waits goes first, as the tree may be out of reach and the night is long. */
 	if (lock < 0 || !(night.history = lab_history_open(env->state_dir, error)) ||
-	    !send_outbox(env, night.history, document, error) || !mirror_newest(&night, error) ||
-	    !consult_history(&night, &due, error))
-		return NULL;
-	if (!due)
-		lab_note(env, "No new tag: the newest is %s", night.record->tag);
-	if (due ? !work(&night, error) || !send_outbox(env, night.history, document, error) :
-		  !(night.regressions = lab_history_watched(night.history, error)))
+	    !do_what_is_due(&night, document, error))
 		return NULL;
 	if (request->keep && !runs_prune(&night, request->keep, error))
 		return NULL;
-	describe(&night, due, document);
+	describe(&night, document);
 	return g_steal_pointer(&document);
 }
 

@@ -55,6 +55,8 @@ static const Run *perform(Night *night, const LabScenario *scenario, const char 
 	cold.cold = TRUE;
 	g_autoptr(json_object) report = lab_run(&cold, &request, &dir, &cause);
 
+	/* The run has its own copy of what it needs, and a night is long. */
+	lab_cache_release(night->env);
 	if (!lab_env_check(night->env, error))
 		return NULL;
 	run = g_new0(Run, 1);

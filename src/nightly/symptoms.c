@@ -93,7 +93,7 @@ static LabSymptom *add(const Hunt *hunt, LabSymptomKind kind, const char *signat
 	symptom->arch = g_strdup(hunt->unit->scenario->arch);
 	symptom->label = g_strdup(hunt->reading->spec->label);
 	symptom->signature = g_strdup(signature);
-	symptom->change = symptom->threshold = NAN;
+	symptom->change = symptom->least = symptom->most = symptom->threshold = NAN;
 	/* The clock that it showed under, or else any that the case is judged by. */
 	for (int pass = 0; pass < 2; pass++) {
 		LAB_EACH (const LabObservation, seen, hunt->reading->tag) {
@@ -176,6 +176,8 @@ static void add_metrics(const Hunt *hunt)
 		lab_strings_add(added, metric->name, NULL);
 		symptom->mode = metric->clock;
 		symptom->change = metric->change;
+		symptom->least = fmin(fabs(metric->low), fabs(metric->high));
+		symptom->most = fmax(fabs(metric->low), fabs(metric->high));
 		symptom->threshold = metric->threshold;
 	}
 }

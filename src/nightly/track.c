@@ -67,13 +67,19 @@ static gboolean hides_in_base(const LabRegression *regression, const LabSymptom 
 	return symptom->kind == LAB_SYMPTOM_METRIC && regression->mainline;
 }
 
+/* By the intervals, so that noise does not make a known cost new again. */
+static gboolean outgrows(const LabSymptom *symptom, const LabSymptom *known)
+{
+	return symptom->kind == LAB_SYMPTOM_METRIC && symptom->least > known->most + known->threshold;
+}
+
 gboolean track_explains(const LabRegression *regression, const LabSymptom *symptom)
 {
 	if (!regression->watched || regression->state == LAB_REGRESSION_FIXED ||
 	    hides_in_base(regression, symptom))
 		return FALSE;
 	LAB_EACH (const LabSymptom, known, regression->symptoms)
-		if (track_same(known, symptom))
+		if (track_same(known, symptom) && !outgrows(symptom, known))
 			return TRUE;
 	return FALSE;
 }

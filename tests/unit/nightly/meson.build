@@ -1,1 +1,1 @@
-tests = ['track']
+tests = ['repeat', 'track']

@@ -172,6 +172,21 @@ static void test_cost_on_top_of_one_in_mainline_is_another(void)
 	EXPECT("in-mainline", FALSE, .base = 1, .tag = 2);
 }
 
+static void test_known_cost_does_not_hide_a_larger_one(void)
+{
+	g_auto(World) world = world_of(LAB_SYMPTOM_METRIC);
+	g_autoptr(LabSymptom) later = symptom_of(LAB_SYMPTOM_METRIC, "x86_64", "case", "bug");
+	LabSymptom *known = world.regression->symptoms->pdata[0];
+
+	world.regression->state = LAB_REGRESSION_DISMISSED;
+	known->most = 0.05;
+	known->threshold = 0.01;
+	later->least = 0.055;
+	g_assert_true(track_explains(world.regression, later));
+	later->least = 0.07;
+	g_assert_false(track_explains(world.regression, later));
+}
+
 static void test_dismissed_is_silent_until_it_has_gone(void)
 {
 	g_auto(World) world = world_of(LAB_SYMPTOM_FINDING);
@@ -249,6 +264,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/fix/flaky", test_flaky_bug_is_not_fixed_by_luck);
 	g_test_add_func("/last-good", test_last_good_follows_a_clean_base_but_not_for_a_cost);
 	g_test_add_func("/second-cost", test_cost_on_top_of_one_in_mainline_is_another);
+	g_test_add_func("/larger-cost", test_known_cost_does_not_hide_a_larger_one);
 	g_test_add_func("/dismissed", test_dismissed_is_silent_until_it_has_gone);
 	g_test_add_func("/identity", test_identity);
 	return g_test_run();
