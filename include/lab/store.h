@@ -116,10 +116,16 @@ json_object *lab_store_list_files(const LabStore *store, const char *run, GError
 
 /* ---- Retention ---- */
 
+/* What the nightlies still need. Both are lent. */
+typedef struct {
+	const LabStrings *runs;
+	const LabStrings *bisections; /* how their names begin */
+} LabCited;
+
 /*
- * Removes indexed runs, ended jobs and blobs, oldest first, until none is older than keep_days and
- * all fit into keep_size. It spares the runs named in `cited`, whatever a job that has not ended
+ * Removes indexed runs, bisections, ended jobs and blobs, oldest first, until none is older than
+ * keep_days and all fit into keep_size. It spares what is cited, whatever a job that has not ended
  * may need, and all that changed in the last hour.
  */
-gboolean lab_store_retain(LabStore *store, const LabEnv *env, const LabStrings *cited,
+gboolean lab_store_retain(LabStore *store, const LabEnv *env, const LabCited *cited,
 			  GError **error);

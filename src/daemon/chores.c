@@ -21,6 +21,26 @@ typedef struct {
 	guint watch;
 } Chore;
 
+/* In this order, a night that ends in between is seen on one side or the other. */
+static LabStrings *cited_bisections(LabHistory *history, GError **error)
+{
+	g_autoptr(json_object) newest = lab_history_nights(history, 1, error);
+	g_autoptr(json_object) open = newest ? lab_history_regressions(history, 0, error) : NULL;
+
+	if (!open)
+		return NULL;
+	LabStrings *names = lab_strings_new();
+
+	LAB_JSON_EACH (night, newest)
+		if (g_strcmp0(lab_json_get_text(night, "state"), "running") == 0)
+			lab_strings_add(names, lab_json_get_text(night, "name"), NULL);
+	LAB_JSON_EACH (regression, open)
+		if (lab_json_get_text(regression, "bisection"))
+			g_ptr_array_add(names, g_path_get_basename(
+						       lab_json_get_text(regression, "bisection")));
+	return names;
+}
+
 /* The history is read after the index is made, so no run is seen before the night that cites it. */
 static gboolean tidy(const LabEnv *env, GError **error)
 {
@@ -34,9 +54,10 @@ static gboolean tidy(const LabEnv *env, GError **error)
 	if (!lab_store_index(store, env, FALSE, &unindexed))
 		lab_note(env, "Cannot index the runs: %s", unindexed->message);
 	g_autoptr(LabHistory) history = lab_history_open(env->state_dir, error);
-	g_autoptr(LabStrings) cited = history ? lab_history_kept_runs(history, error) : NULL;
+	g_autoptr(LabStrings) runs = history ? lab_history_kept_runs(history, error) : NULL;
+	g_autoptr(LabStrings) bisections = runs ? cited_bisections(history, error) : NULL;
 
-	return cited && lab_store_retain(store, env, cited, error);
+	return bisections && lab_store_retain(store, env, &(LabCited){ runs, bisections }, error);
 }
 
 static gboolean cut_cache(const LabEnv *env, GError **error)

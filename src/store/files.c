@@ -102,13 +102,18 @@ json_object *lab_store_list_files(const LabStore *store, const char *run, GError
 	return files;
 }
 
-gint64 store_measure(const char *path)
+gint64 store_measure(const char *path, gint64 *changed)
 {
 	g_autoptr(FTS) walk = walk_from(path);
-	gint64 bytes = 0;
+	gint64 bytes = 0, newest = 0;
 
-	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+	for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
 		if (entry->fts_info == FTS_F)
 			bytes += entry->fts_statp->st_size;
+		if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
+			newest = MAX(newest, entry->fts_statp->st_mtime);
+	}
+	if (changed)
+		*changed = newest;
 	return bytes;
 }

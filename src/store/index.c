@@ -80,9 +80,10 @@ static gboolean add(LabStore *store, const char *name, gint64 changed, GError **
 		store->index, error,
 		"REPLACE INTO runs VALUES"
 		" (?1, coalesce(unixepoch(?2), ?3 / 1000000000), ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
-		"ttiittttd", name, lab_json_get_text(plan, "created"), changed, store_measure(dir),
-		title, json_object_to_json_string(arches), lab_json_get_text(report, "verdict"),
-		lab_json_get_text(report, "reason"), lab_json_get_number(report, "seconds"));
+		"ttiittttd", name, lab_json_get_text(plan, "created"), changed,
+		store_measure(dir, NULL), title, json_object_to_json_string(arches),
+		lab_json_get_text(report, "verdict"), lab_json_get_text(report, "reason"),
+		lab_json_get_number(report, "seconds"));
 }
 
 gboolean lab_store_index_run(LabStore *store, const char *name, GError **error)

@@ -8,6 +8,7 @@ struct LabStore {
 	char *jobs_dir;
 	char *blobs_dir;
 	char *runs_dir;
+	char *bisections_dir;
 	GRecMutex lock; /* of both connections */
 	LabSql *queue;
 	LabSql *index;
@@ -28,5 +29,5 @@ gboolean store_sync_dir(const char *path, GError **error);
 
 /* files.c */
 gboolean store_is_run_name(const char *name);
-/* The bytes in the files under `path`, following no link. */
-gint64 store_measure(const char *path);
+/* The bytes in the files under `path`, following no link. `changed` may be NULL. */
+gint64 store_measure(const char *path, gint64 *changed);

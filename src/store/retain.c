@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Retention: runs, jobs and blobs stand in one line, and the oldest go first. */
+/* Retention: runs, bisections, jobs and blobs stand in one line, and the oldest go first. */
 #include "parts.h"
 
 #include <errno.h>
@@ -16,6 +16,7 @@ typedef struct {
 	GArray *items; /* those that may go */
 	gint64 bytes;  /* of everything */
 	gint64 now;
+	gint64 since; /* all that the jobs which have not ended wrote, they wrote after this */
 } Stock;
 
 struct Item {
@@ -71,6 +72,11 @@ static gboolean remove_run(const Stock *stock, Item *item, GError **error)
 	       lab_store_index_run(stock->store, item->name, error);
 }
 
+static gboolean remove_bisection(const Stock *stock, Item *item, GError **error)
+{
+	return discard(stock->store->bisections_dir, item->name, error);
+}
+
 static gboolean remove_job(const Stock *stock, Item *item, GError **error)
 {
 	return discard(stock->store->jobs_dir, item->name, error) &&
@@ -99,8 +105,7 @@ static gboolean remove_blob(const Stock *stock, Item *item, GError **error)
 	return lab_sql_end(queue, users && (used || lab_remove(path, error)), error);
 }
 
-/* Whatever a job that has not ended wrote, it wrote after it first started. */
-static gboolean list_runs(Stock *stock, const LabStrings *cited, GError **error)
+static gboolean find_since(Stock *stock, GError **error)
 {
 	g_autoptr(json_object) oldest =
 		store_first(lab_sql_rows(stock->store->queue, error,
@@ -109,14 +114,18 @@ static gboolean list_runs(Stock *stock, const LabStrings *cited, GError **error)
 					 "i", stock->now),
 			    "job", error);
 
-	if (!oldest)
-		return FALSE;
+	stock->since = lab_json_get_int(oldest, "since");
+	return oldest != NULL;
+}
+
+static gboolean list_runs(Stock *stock, const LabStrings *cited, GError **error)
+{
 	/* A run without a verdict may be one that labctl is at work on. */
 	g_autoptr(json_object) rows = lab_sql_rows(
 		stock->store->index, error,
 		"SELECT name, size, changed / 1000000000 AS time, changed / 1000000000 >="
 		" iif(verdict IS NULL, min(?1, ?2), ?1) AS busy FROM runs",
-		"ii", lab_json_get_int(oldest, "since"), stock->now - DAY);
+		"ii", stock->since, stock->now - DAY);
 
 	LAB_JSON_EACH (row, rows) {
 		Item run = { remove_run, (char *)lab_json_get_text(row, "name"),
@@ -126,6 +135,28 @@ static gboolean list_runs(Stock *stock, const LabStrings *cited, GError **error)
 			   lab_json_get_int(row, "busy") || lab_strings_contain(cited, run.name));
 	}
 	return rows != NULL;
+}
+
+/* One that changed within a day may be one that labctl is at work on. */
+static void list_bisections(Stock *stock, const LabStrings *cited)
+{
+	const char *dir = stock->store->bisections_dir;
+	g_autoptr(LabStrings) names = lab_dir_list(dir, NULL) ?: lab_strings_new();
+
+	LAB_EACH (char, name, names) {
+		g_autofree char *path = g_build_filename(dir, name, NULL);
+		Item bisection = { .remove = remove_bisection, .name = name };
+
+		if (!g_file_test(path, G_FILE_TEST_IS_DIR) ||
+		    g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+			continue;
+		bisection.size = store_measure(path, &bisection.changed);
+		gboolean spared = bisection.changed >= MIN(stock->since, stock->now - DAY);
+
+		LAB_EACH (const char, beginning, cited)
+			spared |= g_str_has_prefix(name, beginning);
+		take_stock(stock, bisection, spared);
+	}
 }
 
 /* The newest nightly stays, as the schedule's record of what it has done. */
@@ -145,7 +176,7 @@ static gboolean list_jobs(Stock *stock, GError **error)
 		if (!lab_json_get(row, "size")) {
 			g_autofree char *dir = lab_store_job_path(stock->store, id, NULL);
 
-			job.size = store_measure(dir);
+			job.size = store_measure(dir, NULL);
 			/* It only saves measuring again, and a full disk must not stop retention.
 			 */
 			lab_sql_run(stock->store->queue, NULL,
@@ -179,19 +210,20 @@ static gboolean list_blobs(Stock *stock, GError **error)
 	return TRUE;
 }
 
-gboolean lab_store_retain(LabStore *store, const LabEnv *env, const LabStrings *cited,
-			  GError **error)
+gboolean lab_store_retain(LabStore *store, const LabEnv *env, const LabCited *cited, GError **error)
 {
 	STORE_LOCK(store);
 	g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Item));
-	Stock stock = { store, items, 0, g_get_real_time() / G_USEC_PER_SEC };
+	Stock stock = { .store = store, .items = items, .now = g_get_real_time() / G_USEC_PER_SEC };
 	gint64 cutoff = stock.now - env->daemon.keep_days * DAY, freed = 0;
 
 	g_array_set_clear_func(items, item_clear);
 	if (!empty_trash(store->runs_dir, error) || !empty_trash(store->jobs_dir, error) ||
-	    !list_runs(&stock, cited, error) || !list_jobs(&stock, error) ||
+	    !empty_trash(store->bisections_dir, error) || !find_since(&stock, error) ||
+	    !list_runs(&stock, cited->runs, error) || !list_jobs(&stock, error) ||
 	    !list_blobs(&stock, error))
 		return FALSE;
+	list_bisections(&stock, cited->bisections);
 	g_array_sort(items, by_age);
 	for (guint i = 0; i < items->len; i++) {
 		Item *item = &g_array_index(items, Item, i);
@@ -205,7 +237,7 @@ gboolean lab_store_retain(LabStore *store, const LabEnv *env, const LabStrings *
 	if (freed) {
 		g_autofree char *size = lab_format_size(freed);
 
-		lab_note(env, "Removed %s of old runs, jobs and uploads", size);
+		lab_note(env, "Removed %s of old runs, bisections, jobs and uploads", size);
 	}
 	return TRUE;
 }

@@ -44,6 +44,7 @@ LabStore *lab_store_open(const char *state_dir, GError **error)
 	store->jobs_dir = g_build_filename(state_dir, "jobs", NULL);
 	store->blobs_dir = g_build_filename(state_dir, "blobs", NULL);
 	store->runs_dir = g_build_filename(state_dir, "runs", NULL);
+	store->bisections_dir = g_build_filename(state_dir, "bisections", NULL);
 	if (!lab_dir_make(store->jobs_dir, error) || !lab_dir_make(store->blobs_dir, error) ||
 	    !lab_dir_make(store->runs_dir, error))
 		return NULL;
@@ -67,6 +68,7 @@ void lab_store_close(LabStore *store)
 	g_free(store->jobs_dir);
 	g_free(store->blobs_dir);
 	g_free(store->runs_dir);
+	g_free(store->bisections_dir);
 	g_free(store);
 }
 

@@ -438,6 +438,22 @@ def test_retention_takes_the_oldest_and_spares_what_is_needed(labd):
     assert labd.ask("GET", f"/api/v1/jobs/{ended}").status == 404
 
 
+def test_retention_covers_bisections(labd):
+    labd.start().stop()
+    labd.add_regression(bisection="cited")
+    labd.add_regression("fixed", bisection="closed")
+    labd.sql("history.db", "INSERT INTO nights (state, name, body) VALUES ('running', 'night', ?)",
+             [(json.dumps({"state": "running", "name": "night"}),)])
+    folder = labd.state / "bisections"
+    for name in "cited", "closed", "night-1", "at-work":
+        (folder / name / "runs").mkdir(parents=True)
+        os.utime(folder / name, (0, 0))
+        if name != "at-work":
+            os.utime(folder / name / "runs", (0, 0))
+    assert labd.command("--chore", "tidy").returncode == 0
+    assert {path.name for path in folder.iterdir()} == {"cited", "night-1", "at-work"}
+
+
 def test_the_cache_is_cut_to_its_limit(lab, labd):
     entry = lab.write("cache/kernels/" + "0" * 32 + "/image", "x" * 100_000)
     entry.parent.with_suffix(".seal").touch()
