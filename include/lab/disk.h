@@ -13,7 +13,7 @@
 typedef struct {
 	char *path;	      /* a qcow2 file that stands alone */
 	char *id;	      /* a hash of all that it was made from, the agent included */
-	char *root;	      /* how a guest mounts it: "DEVICE TYPE OPTIONS" */
+	char *root;	      /* how a guest mounts it: "DEVICE TYPE [OPTIONS]" */
 	LabStrings *packages; /* NAME=VERSION of each that the recipe names */
 } LabDiskImage;
 LAB_RECORD(LabDiskImage, lab_disk_image)

@@ -9,7 +9,7 @@
  *   /lab/work           its files; the working directory of each case
  *   /lab/kselftest/NAME a collection of selftests
  *   /lab/modules        NNN-name.ko, which the agent loads in that order
- *   /lab/root           with a disk: "DEVICE TYPE OPTIONS" of the root that the agent moves to
+ *   /lab/root           with a disk: "DEVICE TYPE [OPTIONS]" of the root that the agent moves to
  *   /                   the scenario's packages, unless it has a disk
  *
  * /usr is merged. The guest's PATH is /lab/bin, each /lab/kselftest/NAME, the usual folders, then

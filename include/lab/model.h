@@ -355,7 +355,7 @@ typedef struct {
 	const char *type;    /* as blkid names it */
 	const char *driver;  /* the module, and the type to mount it as */
 	const char *option;  /* the Kconfig line */
-	const char *mounted; /* options of mount */
+	const char *mounted; /* options of mount, or NULL */
 } LabFilesystem;
 
 const LabFilesystem *lab_filesystem_find(const char *type); /* NULL if it cannot be a root */

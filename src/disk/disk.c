@@ -35,7 +35,7 @@ const LabFilesystem *lab_disk_filesystem(const LabDiskImage *image)
 {
 	g_auto(GStrv) words = g_strsplit(image->root ?: "", " ", 3);
 
-	return g_strv_length(words) == 3 ? lab_filesystem_find(words[1]) : NULL;
+	return g_strv_length(words) >= 2 ? lab_filesystem_find(words[1]) : NULL;
 }
 
 /* Each is one choice of several that the essential packages leave open, and the smallest. */

@@ -44,10 +44,11 @@ gboolean appliance_mount(Appliance *appliance, const char *root, GError **error)
 {
 	g_auto(GStrv) words = g_strsplit(root, " ", 3);
 
-	if (g_strv_length(words) != 3 || !g_str_has_prefix(words[0], "/dev/vd"))
+	if (g_strv_length(words) < 2 || !g_str_has_prefix(words[0], "/dev/vd"))
 		return lab_fail(error, LAB_ERROR_FAILED, "\"%s\" names no root", root);
 	/* What is /dev/vda to a guest is /dev/sda to libguestfs. */
 	words[0][strlen("/dev/")] = 's';
-	return appliance_did(
-		appliance, guestfs_mount_vfs(appliance, words[2], words[1], words[0], "/"), error);
+	return appliance_did(appliance,
+			     guestfs_mount_vfs(appliance, words[2] ?: "", words[1], words[0], "/"),
+			     error);
 }

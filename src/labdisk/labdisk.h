@@ -15,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Appliance, guestfs_close)
 Appliance *appliance_launch(const char *disk, gint64 size, GError **error);
 /* For the result of a call of libguestfs: FALSE, with its message, if that is a failure. */
 gboolean appliance_did(Appliance *appliance, int result, GError **error);
-/* Mounts "DEVICE TYPE OPTIONS", as a guest would. */
+/* Mounts "DEVICE TYPE [OPTIONS]", as a guest would. */
 gboolean appliance_mount(Appliance *appliance, const char *root, GError **error);
 
 /* The commands. Each takes the arguments that main.c lists, and fills in the answer. */

@@ -11,8 +11,10 @@
 /* `partition` is 0 for the whole disk. `subvolume` may be NULL. */
 static char *root_line(int partition, const LabFilesystem *filesystem, const char *subvolume)
 {
-	return g_strdup_printf("/dev/vda%.0d %s %s%s%s", partition, filesystem->driver,
-			       filesystem->mounted, subvolume ? ",subvol=" : "", subvolume ?: "");
+	const char *options = subvolume ? "subvol=" : filesystem->mounted;
+
+	return g_strdup_printf("/dev/vda%.0d %s%s%s%s", partition, filesystem->driver,
+			       options ? " " : "", options ?: "", subvolume ?: "");
 }
 
 /* Whatever the image has under the lab's two names gives way, links included. */

@@ -6,8 +6,8 @@ static const LabFilesystem filesystems[] = {
 	{ "ext4", "ext4", "CONFIG_EXT4_FS=y", "noinit_itable" },
 	{ "ext3", "ext4", "CONFIG_EXT4_FS=y", "noinit_itable" },
 	{ "ext2", "ext4", "CONFIG_EXT4_FS=y", "noinit_itable" },
-	{ "xfs", "xfs", "CONFIG_XFS_FS=y", "rw" },
-	{ "btrfs", "btrfs", "CONFIG_BTRFS_FS=y", "rw" },
+	{ "xfs", "xfs", "CONFIG_XFS_FS=y", NULL },
+	{ "btrfs", "btrfs", "CONFIG_BTRFS_FS=y", NULL },
 };
 
 static const char *const for_any_disk[] = {
