@@ -9,6 +9,10 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
+
+Command = list[object]  # each word is passed through str()
+Record = dict[str, Any]  # read from JSON
 
 HERE = Path(__file__).resolve().parent
 # Slow to make, so kept between runs.
@@ -25,24 +29,25 @@ EDITED = "mm/mmap.c"
 EDIT_MARK = "bench_edit"
 
 
-def say(text):
+def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def output(*argv, **options):
+def output(*argv: object, cwd: Path | None = None, timeout: float | None = None) -> str:
     done = subprocess.run([str(word) for word in argv], stdin=subprocess.DEVNULL,
-                          capture_output=True, text=True, errors="replace", **options)
+                          capture_output=True, text=True, errors="replace",
+                          cwd=cwd, timeout=timeout)
     if done.returncode:
         sys.exit(f"{' '.join(done.args)}: exit {done.returncode}\n"
                  f"{done.stdout[-2000:]}{done.stderr[-2000:]}")
     return done.stdout
 
 
-def option(command, name):
+def option(command: list[str], name: str) -> str:
     return command[command.index(name) + 1]
 
 
-def initramfs(arch, folder):
+def initramfs(arch: str, folder: Path) -> Path:
     """A cpio archive of one static program, which powers off."""
     init, archive = folder / f"init-{arch}", b""
     output(f"{STOCK[arch][0]}-gcc", "-O2", "-static", "-s", "-o", init, HERE / "probes/poweroff.c")
@@ -54,7 +59,7 @@ def initramfs(arch, folder):
     return init
 
 
-def bare_qemu(arch, image, like, folder):
+def bare_qemu(arch: str, image: Path, like: list[str], folder: Path) -> Command:
     """
     The stock machine, with the CPUs, memory and accelerator of labctl's QEMU command `like`. It
     has no display or network card, whose option ROMs would slow it. A panic leaves it hanging,
@@ -63,9 +68,10 @@ def bare_qemu(arch, image, like, folder):
     _, machine, cmdline = STOCK[arch]
     if option(like, "-accel") == "kvm" and arch == "arm64":
         machine += ",gic-version=host"
-    argv = [like[0], "-machine", machine, "-nodefaults", "-no-user-config", "-display", "none",
-            "-serial", "stdio", "-kernel", image, "-initrd", initramfs(arch, folder),
-            "-append", f"{cmdline} quiet"]
+    argv: Command = [
+        like[0], "-machine", machine, "-nodefaults", "-no-user-config", "-display", "none",
+        "-serial", "stdio", "-kernel", image, "-initrd", initramfs(arch, folder),
+        "-append", f"{cmdline} quiet"]
     for name in "-accel", "-cpu", "-smp", "-m":
         argv += [name, option(like, name)]
     if "init ran" not in output(*argv, timeout=120):
@@ -82,8 +88,8 @@ class Tree:
 
     PLACE, OBJECTS = "/kernel", ".obj"
 
-    def __init__(self, build):
-        self.vmlinux = build["vmlinux"]
+    def __init__(self, build: Record) -> None:
+        self.vmlinux: Path = build["vmlinux"]
         self.cache = self.vmlinux.parents[2]
         self.path = KEPT / f"linux-{build['build_id']}"
         self.bzimage = self.path.with_suffix(".bzImage")
@@ -95,7 +101,7 @@ class Tree:
                 sys.exit(f"make in {self.path} did not give the same kernel as {self.vmlinux}")
             shutil.copy(self.path / self.OBJECTS / "arch/x86/boot/bzImage", self.bzimage)
 
-    def source(self, release):
+    def source(self, release: str) -> Path:
         for makefile in self.cache.glob("sources/*/tree/Makefile"):
             numbers = re.findall(r"^(?:VERSION|PATCHLEVEL|SUBLEVEL) = (\d+)$",
                                  makefile.read_text(), re.M)
@@ -103,7 +109,7 @@ class Tree:
                 return makefile.parent
         sys.exit(f"{self.cache} no longer has the source of {release}")
 
-    def copy(self, release, config):
+    def copy(self, release: str, config: Path) -> None:
         workspace = self.cache / "workspaces" / f"x86_64-{'.'.join(release.split('.')[:2])}"
         objects = self.path / self.OBJECTS
         shutil.rmtree(self.path, ignore_errors=True)
@@ -121,10 +127,10 @@ class Tree:
         output("rsync", "-rlc", "--delete", f"--exclude=/{self.OBJECTS}",
                f"{self.source(release)}/", self.path)
 
-    def make(self):
+    def make(self) -> Command:
         """ccache is named, as it is in the objects' recorded commands, but does nothing."""
         prefix_map = f"-fdebug-prefix-map={self.PLACE}={self.PLACE}"
-        argv = ["bwrap", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
+        argv: Command = ["bwrap", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
         for folder in "/usr", "/bin", "/lib", "/lib64", "/etc":
             argv += ["--ro-bind-try", folder, folder]
         return argv + [
@@ -136,17 +142,17 @@ class Tree:
             "KBUILD_BUILD_TIMESTAMP=Thu Jan  1 00:00:00 UTC 1970", "KBUILD_BUILD_USER=labctl",
             "KBUILD_BUILD_HOST=labctl", "KBUILD_BUILD_VERSION=1", "LOCALVERSION=", "bzImage"]
 
-    def edit(self):
+    def edit(self) -> Command:
         """A command that replaces the last edit by one that no compiler has seen."""
         line = f'static const char {EDIT_MARK}[] __used = \\"$(date +%s%N)\\";'
         return ["sh", "-c", f'sed -i /{EDIT_MARK}/d "$0" && echo "{line}" >>"$0"',
                 self.path / EDITED]
 
 
-def generic_kernel():
+def generic_kernel() -> Path:
     """The boot image of Debian's generic kernel, unpacked. Unlike the lab's kernels, it has 9p."""
     depends = output("apt-cache", "depends", "linux-image-amd64")
-    release = re.search(r"Depends: linux-image-(\S+)", depends)[1]
+    release = re.findall(r"Depends: linux-image-(\S+)", depends)[0]
     root = KEPT / f"debian-{release}"
     if not (root / f"lib/modules/{release}/modules.dep").exists():
         say(f"Fetching {root}, once")
@@ -159,7 +165,7 @@ def generic_kernel():
     return root / f"boot/vmlinuz-{release}"
 
 
-def virtme(image, like):
+def virtme(image: Path, like: list[str]) -> Command:
     """virtme-ng running `true`, with the CPUs, memory and accelerator of `like`."""
     cpus = option(like, "-smp").split(",")[0]
     return ["vng", "--run", image, "--cpus", cpus, "--memory", option(like, "-m"),
