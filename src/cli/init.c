@@ -203,10 +203,11 @@ int cli_init(Cli *cli, GError **error)
 	g_autofree char *kernel = NULL;
 	g_auto(GStrv) patches = NULL;
 	const GOptionEntry options[] = {
-		{ "kernel", 'k', 0, G_OPTION_ARG_FILENAME, &kernel,
-		  "Use KERNEL, not " PREBUILT_KERNEL " or with a patch " SOURCE_KERNEL, "KERNEL" },
-		{ "patch", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &patches,
-		  "Apply FILE to the patched side; may be repeated", "FILE" },
+		CLI_TEXT("kernel", 'k', &kernel,
+			 "Use KERNEL, not " PREBUILT_KERNEL " or with a patch " SOURCE_KERNEL,
+			 "KERNEL"),
+		CLI_LIST("patch", 0, &patches, "Apply FILE to the patched side; may be repeated",
+			 "FILE"),
 		G_OPTION_ENTRY_NULL,
 	};
 

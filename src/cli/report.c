@@ -99,12 +99,10 @@ int cli_report(Cli *cli, GError **error)
 	g_autofree char *format = NULL, *output = NULL;
 	gboolean submit = FALSE;
 	const GOptionEntry options[] = {
-		{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &format,
-		  "text (the default), html, json, junit, kcidb or mail", "FORMAT" },
-		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the report to FILE",
-		  "FILE" },
-		{ "submit", 0, 0, G_OPTION_ARG_NONE, &submit,
-		  "Also send it to the KCIDB server in lab.conf", NULL },
+		CLI_TEXT("format", 'f', &format,
+			 "text (the default), html, json, junit, kcidb or mail", "FORMAT"),
+		CLI_TEXT("output", 'o', &output, "Write the report to FILE", "FILE"),
+		CLI_FLAG("submit", 0, &submit, "Also send it to the KCIDB server in lab.conf"),
 		G_OPTION_ENTRY_NULL,
 	};
 

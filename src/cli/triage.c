@@ -46,8 +46,8 @@ int cli_triage(Cli *cli, GError **error)
 {
 	g_autofree char *vmlinux = NULL;
 	const GOptionEntry options[] = {
-		{ "vmlinux", 0, 0, G_OPTION_ARG_FILENAME, &vmlinux,
-		  "Add source lines from the kernel that wrote the log", "FILE" },
+		CLI_TEXT("vmlinux", 0, &vmlinux,
+			 "Add source lines from the kernel that wrote the log", "FILE"),
 		G_OPTION_ENTRY_NULL,
 	};
 	g_autoptr(LabSymbols) symbols = NULL;

@@ -75,8 +75,7 @@ int cli_validate(Cli *cli, GError **error)
 {
 	g_auto(GStrv) arch = NULL;
 	const GOptionEntry options[] = {
-		{ "arch", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arch,
-		  "Check for ARCH in place of the scenario's own", "ARCH" },
+		CLI_LIST("arch", 0, &arch, "Check for ARCH in place of the scenario's own", "ARCH"),
 		G_OPTION_ENTRY_NULL,
 	};
 

@@ -106,15 +106,10 @@ static const char *apply_driver(Reader *r, const Node *bind, LabMachine *machine
 {
 	const char *path = find_data(r, bind, "driver", "lab/drivers", ".driver");
 	const char *name = path ? cfg_stem(r, path) : NULL;
-	g_autoptr(LabStrings) sections = lab_strings_new();
 
 	if (!path || is_bound(machine, name))
 		return name;
-	lab_strings_add(sections, "driver", NULL);
-	for (gsize i = 0; lab_arch_at(i); i++)
-		lab_strings_add(sections, lab_arch_at(i)->name, NULL);
-	const Node *root =
-		cfg_map(r, cfg_ini(r, path), "the list of sections", lab_strings_argv(sections));
+	const Node *root = cfg_arch_sections(r, path, "driver");
 
 	if (root && !cfg_get(root, r->arch->name))
 		cfg_conflict(r, bind->place,
