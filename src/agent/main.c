@@ -39,7 +39,6 @@ static void watch_children(Agent *agent)
 
 static void set_environment(const Agent *agent)
 {
-	system_environment();
 	setenv("LAB_SEED", lab_fields_find(&agent->job, "seed", NULL), 1);
 	LAB_FIELDS_EACH (variable, &agent->job, "env")
 		putenv(format("%s", variable));
@@ -114,8 +113,6 @@ static void set_up(Agent *agent)
 	system_mark(agent, "setup");
 	lab_fields_add(&fields, "taint=%" PRId64, read_number(TAINT));
 	send_fields(agent, LAB_FRAME_SETUP, &fields);
-	watch_children(agent);
-	deaths_watch(agent);
 	set_environment(agent);
 	devices_bind(agent, &fields);
 	if (job_number(agent, "instructions"))
@@ -160,6 +157,10 @@ static _Noreturn void serve(void)
 	system_prepare();
 	channel_open(&agent);
 	root_enter(&agent);
+	/* Whatever needs no job comes first, so that a saved state has it done. */
+	watch_children(&agent);
+	deaths_watch(&agent);
+	system_environment();
 	facts_add(&facts);
 	send_fields(&agent, LAB_FRAME_HELLO, &facts);
 	if (receive(&agent, &agent.job) != LAB_FRAME_JOB)

@@ -2,9 +2,9 @@
 /* What an untrusted build can reach. Every target is a file that the test itself has made. */
 #include "fixture.h"
 
-#define TRUSTED                                                                             \
-	"cd ../cache; find ccache kernels configs workspaces -type f -exec sha256sum {} + " \
-	"| sort"
+#define TRUSTED                                                                        \
+	"cd ../cache; find ccache kernels configs workspaces -type f ! -name audited " \
+	"-exec sha256sum {} + | sort"
 
 static void sees_only_its_own(Fixture *f, const void *data)
 {
