@@ -4,15 +4,26 @@
 
 #include <math.h>
 
+/* The report describes one guest of each side. */
+static void keep_first_facts(LabObservation *seen, gboolean *described)
+{
+	if (*described)
+		g_ptr_array_set_size(seen->trial->guest, 0);
+	*described |= seen->trial->guest->len > 0;
+}
+
 static gboolean observe_sides(const Pairing *pairing, const LabCase *spec,
 			      GPtrArray *const observations[2], GError **error)
 {
 	g_autoptr(GPtrArray) trials =
 		lab_evidence_trials(pairing->evidence, pairing->group, spec, error);
+	gboolean described[2] = { FALSE, FALSE };
 
 	if (!trials)
 		return FALSE;
-	LAB_EACH (const LabTrial, trial, trials) {
+	/* Each is freed as its observation takes a copy, since a case may have thousands. */
+	while (trials->len) {
+		g_autoptr(LabTrial) trial = g_ptr_array_steal_index(trials, 0);
 		int role = trial->side == pairing->index[PATCHED] ? PATCHED : BASELINE;
 
 		if (trial->side != pairing->index[role])
@@ -21,6 +32,7 @@ static gboolean observe_sides(const Pairing *pairing, const LabCase *spec,
 
 		if (!seen)
 			return FALSE;
+		keep_first_facts(seen, &described[role]);
 		g_ptr_array_add(observations[role], seen);
 	}
 	return TRUE;

@@ -5,6 +5,8 @@
  */
 #include "contest.h"
 
+#include <malloc.h>
+
 /* A batch, on its way through a pool. */
 typedef struct {
 	LabContest *contest;
@@ -48,7 +50,9 @@ static LabObservation *run_trial(const Schedule *schedule, const Task *task, Lab
 	if (!lab_trial_execute(schedule->env, &setup, trial, error) ||
 	    !lab_evidence_end_trial(schedule->evidence, trial, error))
 		return NULL;
+	/* No verdict needs these two, and they are most of a trial's size. */
 	g_ptr_array_set_size(trial->command, 0);
+	g_ptr_array_set_size(trial->guest, 0);
 	/* From the folder, as the report will read it. */
 	return lab_report_observe(schedule->evidence, contest->spec, trial, error);
 }
@@ -241,6 +245,8 @@ gboolean lab_schedule(const LabEnv *env, LabEvidence *evidence, const GPtrArray 
 	while (schedule.pending)
 		take_finished(&schedule);
 	g_hash_table_unref(schedule.pools);
+	/* What the pools' threads have freed is of no use to this one, which makes the report. */
+	malloc_trim(0);
 	if (!schedule.error)
 		return TRUE;
 	g_propagate_error(error, schedule.error);

@@ -73,7 +73,7 @@ def test_findings_at_boot_are_kept(lab):
 
 @pytest.mark.parametrize("broken, verdict", [("patched", "regression"), ("baseline", "fixed")])
 def test_a_difference_needs_guests_that_share_no_boot(lab, broken, verdict):
-    report = lab.json("run", lab.write("s.yaml", """
+    report = lab.json("run", "-j2", lab.write("s.yaml", """
 kernels: {source: linux-6.12, %s: {cmdline: lab.broken}}
 trials: 5
 cases: [{name: a, run: "! grep -q lab.broken /proc/cmdline"}]

@@ -391,6 +391,19 @@ def test_losing_a_host_mid_run_changes_no_verdict(lab, undisturbed, hosts, misha
     assert "a" in hosts_used(json.loads(out))
 
 
+def test_a_host_that_answers_but_starts_no_guest_is_passed_over(lab, undisturbed, hosts):
+    lab("doctor", "--no-boot")
+    (pool,) = hosts[1].folder.glob("tmp/labctl-*")
+    pool.chmod(0o555)
+    try:
+        report = lab.json("run", *suite(lab), status=3)
+    finally:
+        pool.chmod(0o755)
+    assert any("the host b could not start a guest" in note for note in report["notes"])
+    assert verdicts(lab, report) == verdicts(lab, undisturbed)
+    assert set(hosts_used(report)) == {"a"}
+
+
 def test_a_deadline_that_passes_while_the_host_is_silent_is_no_timeout(lab, host):
     with running(lab, "exec", "-k", KERNEL, "--timeout", "4s", "--", "sh", "-c",
                  "echo up; sleep 2") as process:
