@@ -104,7 +104,7 @@ typedef struct {
 	const LabStrings *signatures; /* parts of signatures, to choose the target by */
 	const char *metric;	      /* likewise, or NULL */
 	gboolean fix;
-	gboolean build; /* the target is that the kernel does not compile */
+	gboolean build;		   /* the target is that the kernel does not compile */
 	gboolean restart;	   /* forget the steps of earlier invocations */
 	const char *out;	   /* its folder; NULL for one in the state folder */
 	const LabStrings *command; /* that repeats it */

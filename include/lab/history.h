@@ -24,13 +24,13 @@ typedef struct {
 	LabSymptomKind kind;
 	char *scenario;
 	char *arch;
-	char *label;	  /* of the case */
-	char *signature;  /* a bisection's, a metric's name or a file; NULL for any bad outcome */
-	LabMode mode;	  /* of the trials that showed it */
-	gint64 shown;	  /* trials of broken kernels that had it */
-	gint64 missed;	  /* and that worked all the same */
-	double change;	  /* of a metric */
-	double least; /* the size of that change, by its interval */
+	char *label;	 /* of the case */
+	char *signature; /* a bisection's, a metric's name or a file; NULL for any bad outcome */
+	LabMode mode;	 /* of the trials that showed it */
+	gint64 shown;	 /* trials of broken kernels that had it */
+	gint64 missed;	 /* and that worked all the same */
+	double change;	 /* of a metric */
+	double least;	 /* the size of that change, by its interval */
 	double most;
 	double threshold; /* that it was judged by */
 } LabSymptom;
@@ -50,24 +50,24 @@ extern const char *const lab_regression_state_names[];
 typedef struct {
 	gint64 id; /* 0 until it is stored */
 	LabRegressionState state;
-	char *title;	   /* one line */
-	char *reason;	   /* for the state, one line */
-	char *where;	   /* the first symptom's scenario and case, and all architectures */
-	char *first_tag;   /* that showed it */
-	char *tag;	   /* that the state is of */
-	char *opened;	   /* when it was found */
-	char *changed;	   /* when its state last changed */
-	char *good;	   /* the commit of its last good kernel */
-	char *culprit;	   /* a commit; NULL unless a bisection confirmed it */
-	char *subject;	   /* the culprit's */
-	char *fixes;	   /* its Fixes: line */
-	char *bisection;   /* its folder in STATE/bisections/, or NULL */
-	char *no_culprit;  /* why there is none, or NULL */
-	char *first_run;   /* that showed it */
-	char *confirm_run; /* that showed it again */
-	char *last_run;	   /* that the state rests on, or NULL */
-	gboolean mainline; /* it has reached mainline, and was not seen to leave */
-	gboolean watched;  /* each night looks at it: it is open, or closed but not yet gone */
+	char *title;	     /* one line */
+	char *reason;	     /* for the state, one line */
+	char *where;	     /* the first symptom's scenario and case, and all architectures */
+	char *first_tag;     /* that showed it */
+	char *tag;	     /* that the state is of */
+	char *opened;	     /* when it was found */
+	char *changed;	     /* when its state last changed */
+	char *good;	     /* the commit of its last good kernel */
+	char *culprit;	     /* a commit; NULL unless a bisection confirmed it */
+	char *subject;	     /* the culprit's */
+	char *fixes;	     /* its Fixes: line */
+	char *bisection;     /* its folder in STATE/bisections/, or NULL */
+	char *no_culprit;    /* why there is none, or NULL */
+	char *first_run;     /* that showed it */
+	char *confirm_run;   /* that showed it again */
+	char *last_run;	     /* that the state rests on, or NULL */
+	gboolean mainline;   /* it has reached mainline, and was not seen to leave */
+	gboolean watched;    /* each night looks at it: it is open, or closed but not yet gone */
 	GPtrArray *symptoms; /* LabSymptom, at least one */
 } LabRegression;
 LAB_RECORD(LabRegression, lab_regression)
@@ -108,9 +108,9 @@ typedef struct {
 	char *started;
 	char *finished;	    /* or NULL */
 	GPtrArray *results; /* LabNightResult */
-	char *reason; /* for the verdict */
-	char *key; /* of the request that finished it, or NULL */
-	GArray *changes; /* the ids of the regressions that there was news of */
+	char *reason;	    /* for the verdict */
+	char *key;	    /* of the request that finished it, or NULL */
+	GArray *changes;    /* the ids of the regressions that there was news of */
 	LabStrings *notes;  /* what else a reader should know, a sentence each */
 } LabNight;
 LAB_RECORD(LabNight, lab_night)

@@ -71,7 +71,8 @@ gboolean build_examine(Bench *bench, GError **error)
 
 	result->target = lab_bisect_target_new();
 	result->target->build = TRUE;
-	result->target->label = g_strdup(((const LabCase *)bench->scenario->cases->pdata[0])->label);
+	result->target->label =
+		g_strdup(((const LabCase *)bench->scenario->cases->pdata[0])->label);
 	lab_note(bench->env, "Building the ends, %.12s and %.12s", result->good, result->bad);
 	if (!compare(bench, step, 0, error))
 		return FALSE;

@@ -27,7 +27,8 @@ static void set_only(LabStrings *list, const char *text)
 	lab_strings_add(list, text, NULL);
 }
 
-LabScenario *lab_bisect_narrow(const LabScenario *whole, const char *label, LabMode mode, const char *metric)
+LabScenario *lab_bisect_narrow(const LabScenario *whole, const char *label, LabMode mode,
+			       const char *metric)
 {
 	LabScenario *scenario = lab_scenario_copy(whole);
 	LabCase *spec = lab_case_copy(lab_bisect_case(whole, label));
@@ -60,8 +61,8 @@ void lab_bisect_overlook_shared(LabCase *spec, json_object *report, const char *
 	}
 }
 
-GPtrArray *lab_bisect_observe(const LabEvidence *evidence, const LabCase *spec,
-			 gint64 side, GError **error)
+GPtrArray *lab_bisect_observe(const LabEvidence *evidence, const LabCase *spec, gint64 side,
+			      GError **error)
 {
 	const LabGroup *home = NULL;
 

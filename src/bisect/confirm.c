@@ -101,7 +101,8 @@ static gboolean confirm_signature(Pair *pair, GError **error)
 			return fix ? move_up(pair) : move_down(pair, error);
 		if (working->other || !working->clean || !(broken->shown + broken->clean))
 			break;
-		pair->confirmed = pair->search->result->target->build || lab_fisher(broken->shown, broken->shown + broken->clean, 0,
+		pair->confirmed = pair->search->result->target->build ||
+				  lab_fisher(broken->shown, broken->shown + broken->clean, 0,
 					     working->clean) <= BISECT_RISK;
 		if (pair->confirmed)
 			return TRUE;

@@ -116,7 +116,8 @@ static gboolean hunt(Ends *ends, const LabCase *spec, GError **error)
 {
 	Bench *bench = ends->bench;
 	gboolean fix = bench->request->fix;
-	const char *verdict = lab_json_get_text(lab_bisect_entry(ends->report, spec->label), "verdict");
+	const char *verdict =
+		lab_json_get_text(lab_bisect_entry(ends->report, spec->label), "verdict");
 
 	if (g_strcmp0(verdict, "pass") != 0 || (spec->measure && !bench->request->signatures->len))
 		return TRUE;

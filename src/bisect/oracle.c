@@ -42,15 +42,17 @@ static gboolean start_run(Bench *bench, const LabScenario *scenario, LabBisectSt
 	else
 		lab_text_set(&((LabSide *)sides->pdata[0])->name, "probe");
 	LabRunRequest request = {
-		.groups = groups, .out = place, .command = bench->request->command, .probe = probe,
+		.groups = groups,
+		.out = place,
+		.command = bench->request->command,
+		.probe = probe,
 		.resume = TRUE,
 	};
 	LabEnv cold = *bench->env;
 
 	/* The odds are those of independent boots. */
 	cold.cold = TRUE;
-	g_autoptr(json_object) report =
-		place ? lab_run(&cold, &request, &step->dir, error) : NULL;
+	g_autoptr(json_object) report = place ? lab_run(&cold, &request, &step->dir, error) : NULL;
 
 	/* No step needs the kernels of the one before to stay in the cache. */
 	lab_cache_release(bench->env);

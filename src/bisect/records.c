@@ -6,7 +6,8 @@ const char *const lab_bisect_mark_names[] = { "none", "good", "bad", "skip", NUL
 const char *const lab_bisect_verdict_names[] = { "undecided", "confirmed", NULL };
 
 LAB_RECORD_DEFINE(LabBisectTarget, lab_bisect_target, LAB_FIELD(LabBisectTarget, label),
-		  LAB_FIELD(LabBisectTarget, description), LAB_FIELD(LabBisectTarget, fix), LAB_FIELD(LabBisectTarget, build),
+		  LAB_FIELD(LabBisectTarget, description), LAB_FIELD(LabBisectTarget, fix),
+		  LAB_FIELD(LabBisectTarget, build),
 		  LAB_FIELD_OF(LabBisectTarget, mode, lab_mode_names),
 		  LAB_FIELD(LabBisectTarget, signatures), LAB_FIELD(LabBisectTarget, partial),
 		  LAB_FIELD(LabBisectTarget, background),

@@ -125,7 +125,7 @@ static gint64 *heading(const LabBisectTarget *target, const LabObservation *seen
 }
 
 const char *lab_bisect_count(const LabBisectTarget *target, const GPtrArray *observations,
-			    LabBisectTally *tally)
+			     LabBisectTally *tally)
 {
 	const char *problem = NULL;
 

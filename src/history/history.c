@@ -108,12 +108,12 @@ static gboolean same_members(json_object *a, json_object *b, const char *const *
 json_object *lab_history_trends(LabHistory *history, gint64 nights, GError **error)
 {
 	const char *const *names = LAB_ARGV("scenario", "arch", "label", "metric", "clock", "unit");
-	g_autoptr(json_object) rows = lab_sql_rows(
-		history->db, error,
-		"SELECT points.*, tag FROM points JOIN (SELECT id, tag FROM nights"
-		" WHERE state = 'done' ORDER BY id DESC LIMIT ?) ON id = night"
-		" ORDER BY scenario, arch, label, metric, clock, unit, night",
-		"i", nights);
+	g_autoptr(json_object) rows =
+		lab_sql_rows(history->db, error,
+			     "SELECT points.*, tag FROM points JOIN (SELECT id, tag FROM nights"
+			     " WHERE state = 'done' ORDER BY id DESC LIMIT ?) ON id = night"
+			     " ORDER BY scenario, arch, label, metric, clock, unit, night",
+			     "i", nights);
 	json_object *trends = rows ? json_object_new_array() : NULL, *trend = NULL;
 
 	LAB_JSON_EACH (row, rows) {
@@ -192,7 +192,8 @@ LabStrings *lab_history_kept_runs(LabHistory *history, GError **error)
 GPtrArray *lab_history_watched(LabHistory *history, GError **error)
 {
 	g_autoptr(json_object) records = read_records(
-		history, "SELECT id, body FROM regressions WHERE watched = ? ORDER BY id", 1, error);
+		history, "SELECT id, body FROM regressions WHERE watched = ? ORDER BY id", 1,
+		error);
 	g_autoptr(GPtrArray) watched = records ? lab_regression_list() : NULL;
 
 	LAB_JSON_EACH (record, records) {

@@ -39,7 +39,7 @@ gboolean virt_pool_open(Virt *virt, GError **error)
 	for (int attempt = 0; attempt < RETRIES; attempt++) {
 		if (!virt->pool)
 			virt->pool = virStoragePoolLookupByName(virt->connection, POOL) ?:
-								 define_pool(virt);
+					     define_pool(virt);
 		if (virt->pool &&
 		    (virStoragePoolIsActive(virt->pool) == 1 ||
 		     virStoragePoolCreate(virt->pool, VIR_STORAGE_POOL_CREATE_WITH_BUILD) == 0))

@@ -55,8 +55,9 @@ static LabBisection *try_suspects(const Night *night, const LabSymptom *symptom,
 		g_autofree char *parent = g_strconcat(suspect, "^", NULL);
 		g_autoptr(LabBisection) result = bisect(night, symptom, parent, suspect, NULL);
 
-		if (convicts(result) && (!result->target->metric ||
-					 result->target->metric->change / symptom->change > MOST_OF_IT))
+		if (convicts(result) &&
+		    (!result->target->metric ||
+		     result->target->metric->change / symptom->change > MOST_OF_IT))
 			return g_steal_pointer(&result);
 	}
 	return NULL;
@@ -80,7 +81,8 @@ static gboolean blame(Night *night, LabRegression *regression, LabStrings *suspe
 	if (!convicts(result)) {
 		const char *why = cause ? cause->message : "the ends differed in another way";
 
-		regression->no_culprit = words_line(result && !result->culprit ? result->reason : why);
+		regression->no_culprit =
+			words_line(result && !result->culprit ? result->reason : why);
 		return TRUE;
 	}
 	regression->culprit = g_strdup(result->culprit->commit);

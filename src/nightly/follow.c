@@ -93,9 +93,9 @@ static gboolean confirm(Night *night, LabSymptom *symptom, GError **error)
 	if (!second.worse || second.tag.shown <= second.older.shown) {
 		g_autofree char *title = words_title(symptom);
 
-		lab_strings_addf(night->record->notes, "A rerun did not confirm %s in %s/%s on %s: %s.",
-				 title, symptom->scenario, symptom->label, symptom->arch,
-				 second.words);
+		lab_strings_addf(night->record->notes,
+				 "A rerun did not confirm %s in %s/%s on %s: %s.", title,
+				 symptom->scenario, symptom->label, symptom->arch, second.words);
 		night->tally.inconclusive = TRUE;
 		return TRUE;
 	}

@@ -169,10 +169,11 @@ static gboolean find_base(Night *night, GError **error)
 	record->base = head ? fork_point(night, head, error) : NULL;
 	record->base_reason = url ? mirror_shown(url) : g_strdup("the branch stable");
 	if (!record->base)
-		g_prefix_error(error,
-			       "the mainline base of %s is not in its Next/SHA1s, nor found from %s; "
-			       "%s `mainline` under [nightly]: ",
-			       record->tag, record->base_reason, url ? "check" : "set");
+		g_prefix_error(
+			error,
+			"the mainline base of %s is not in its Next/SHA1s, nor found from %s; "
+			"%s `mainline` under [nightly]: ",
+			record->tag, record->base_reason, url ? "check" : "set");
 	return record->base != NULL;
 }
 

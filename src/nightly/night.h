@@ -68,7 +68,8 @@ gboolean runs_prune(const Night *night, gint64 nights, GError **error);
 /* Adds a LabSymptom for each way in which the unit's run shows a regression. */
 gboolean symptoms_find(const Unit *unit, GPtrArray *symptoms, GError **error);
 /* `older` is what the words of the sight call the baseline. */
-gboolean symptoms_read(const Run *run, const LabSymptom *symptom, const char *older, Sight *sight, GError **error);
+gboolean symptoms_read(const Run *run, const LabSymptom *symptom, const char *older, Sight *sight,
+		       GError **error);
 
 /* ---- follow.c ---- */
 

@@ -207,8 +207,9 @@ static const char *reason_for(const Night *night)
 	case LAB_VERDICT_ERROR:
 		return "the lab failed in a part of the night";
 	case LAB_VERDICT_INCONCLUSIVE:
-		return night->tally.decided ? "no regression was shown, but not all could be tested" :
-					      "nothing was tested";
+		return night->tally.decided ?
+			       "no regression was shown, but not all could be tested" :
+			       "nothing was tested";
 	default:
 		return "the tag has no regression";
 	}
@@ -253,7 +254,8 @@ static void describe(const Night *night, json_object *document)
 	LabVerdict verdict = worked ? night->record->verdict : LAB_VERDICT_PASS;
 	const char *reason = worked ? night->record->reason : "there is no new tag";
 
-	if (lab_json_length(lab_json_get(document, "unsent")) && verdict != LAB_VERDICT_REGRESSION) {
+	if (lab_json_length(lab_json_get(document, "unsent")) &&
+	    verdict != LAB_VERDICT_REGRESSION) {
 		verdict = LAB_VERDICT_ERROR;
 		reason = "a message could not be sent; the next nightly tries again";
 	}
@@ -344,7 +346,9 @@ json_object *lab_nightly(const LabEnv *env, const LabNightlyRequest *request, GE
 	g_auto(Night) night = {
 		.env = env,
 		.request = &whole,
-		.tree = request->tree ?: env->nightly.tree ?: DEFAULT_TREE,
+		.tree = request->tree		  ?:
+				env->nightly.tree ?:
+						    DEFAULT_TREE,
 		.mirror = g_build_filename(env->state_dir, "nightly", "linux.git", NULL),
 		.record = lab_night_new(),
 		.units = g_ptr_array_new_with_free_func((GDestroyNotify)unit_free),
@@ -376,8 +380,8 @@ LabRegression *lab_nightly_dismiss(const LabEnv *env, gint64 id, GError **error)
 	if (!regression)
 		return NULL;
 	if (!lab_regression_is_open(regression)) {
-		lab_fail(error, LAB_ERROR_INPUT, "regression %" G_GINT64_FORMAT " is already %s", id,
-			 lab_regression_state_names[regression->state]);
+		lab_fail(error, LAB_ERROR_INPUT, "regression %" G_GINT64_FORMAT " is already %s",
+			 id, lab_regression_state_names[regression->state]);
 		return NULL;
 	}
 	regression->state = LAB_REGRESSION_DISMISSED;

@@ -217,7 +217,8 @@ const Run *runs_case(Night *night, const LabSymptom *symptom, const char *older,
 		g_clear_pointer(&spec->measure, lab_measure_free);
 	/* A cost that has slipped just under the threshold is not gone: half of it must be. */
 	if (metric && trials && spec->measure)
-		spec->measure->threshold = fmin(symptom->threshold, MOST_OF_IT * fabs(symptom->change));
+		spec->measure->threshold =
+			fmin(symptom->threshold, MOST_OF_IT * fabs(symptom->change));
 	g_autoptr(json_object) json = lab_record_to_json(&lab_scenario_type, scenario);
 	g_autofree char *sum =
 		g_compute_checksum_for_string(G_CHECKSUM_SHA256, lab_json_format(json), -1);

@@ -75,8 +75,8 @@ static gboolean send_webhook(const LabEnv *env, json_object *message, GError **e
 		return FALSE;
 	g_autofree char *authorization = g_strconcat("Authorization: Bearer ", token, NULL);
 
-	for (const char *const *line = LAB_ARGV(key, "Expect:", token ? authorization : NULL); *line;
-	     line++)
+	for (const char *const *line = LAB_ARGV(key, "Expect:", token ? authorization : NULL);
+	     *line; line++)
 		headers = curl_slist_append(headers, *line);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "labctl/" LAB_VERSION);

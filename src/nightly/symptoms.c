@@ -260,13 +260,13 @@ static char *see_metric(const Reading *reading, const LabSymptom *symptom, Sight
 		sight->older.shown = metric->verdict == LAB_VERDICT_IMPROVED;
 		sight->tag.shown = metric->verdict == LAB_VERDICT_REGRESSION;
 		/* Within the threshold, most of a small cost may still be there. */
-		sight->tag.clean = sight->older.shown || (metric->verdict == LAB_VERDICT_UNCHANGED &&
-							  !(metric->change / symptom->change > MOST_OF_IT));
-		return g_strdup_printf("%s is %.6g %s on the tag, and %.6g on %s%s", metric->name,
-				       metric->patched, metric->unit, metric->baseline, reading->older_name,
-				       sight->tag.shown || sight->tag.clean ?
-					       "" :
-					       ", which is too close to call");
+		sight->tag.clean =
+			sight->older.shown || (metric->verdict == LAB_VERDICT_UNCHANGED &&
+					       !(metric->change / symptom->change > MOST_OF_IT));
+		return g_strdup_printf(
+			"%s is %.6g %s on the tag, and %.6g on %s%s", metric->name, metric->patched,
+			metric->unit, metric->baseline, reading->older_name,
+			sight->tag.shown || sight->tag.clean ? "" : ", which is too close to call");
 	}
 	return NULL;
 }
@@ -321,11 +321,14 @@ gboolean symptoms_read(const Run *run, const LabSymptom *symptom, const char *ol
 	if (!read_case(run, symptom->label, symptom->signature, &reading, error))
 		return FALSE;
 	if (reading.spec)
-		words = (symptom->kind == LAB_SYMPTOM_BUILD  ? see_build :
-			 symptom->kind == LAB_SYMPTOM_METRIC ? see_metric :
-							       see_trials)(&reading, symptom, sight);
+		words = (symptom->kind == LAB_SYMPTOM_BUILD ? see_build :
+			 symptom->kind == LAB_SYMPTOM_METRIC ?
+							      see_metric :
+							      see_trials)(&reading, symptom, sight);
 	sight->run = run->report ? run->name : NULL;
 	sight->worse = is(reading.entry, "verdict", "regression");
-	sight->words = words_line(words ?: run->problem ?: lab_json_get_text(reading.entry, "reason"));
+	sight->words = words_line(words		       ?:
+					  run->problem ?:
+							 lab_json_get_text(reading.entry, "reason"));
 	return TRUE;
 }

@@ -70,7 +70,8 @@ static gboolean hides_in_base(const LabRegression *regression, const LabSymptom 
 /* By the intervals, so that noise does not make a known cost new again. */
 static gboolean outgrows(const LabSymptom *symptom, const LabSymptom *known)
 {
-	return symptom->kind == LAB_SYMPTOM_METRIC && symptom->least > known->most + known->threshold;
+	return symptom->kind == LAB_SYMPTOM_METRIC &&
+	       symptom->least > known->most + known->threshold;
 }
 
 gboolean track_explains(const LabRegression *regression, const LabSymptom *symptom)

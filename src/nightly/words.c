@@ -11,7 +11,8 @@ static char *clip(const char *text, glong limit)
 {
 	if (g_utf8_strlen(text, -1) <= limit)
 		return g_strdup(text);
-	return g_strdup_printf("%.*s...", (int)(g_utf8_offset_to_pointer(text, limit) - text), text);
+	return g_strdup_printf("%.*s...", (int)(g_utf8_offset_to_pointer(text, limit) - text),
+			       text);
 }
 
 char *words_line(const char *text)

@@ -40,7 +40,8 @@ static void holds_the_risk_at_any_rate(void)
 		for (gint64 clean = 0; clean < 2000; clean++) {
 			LabBisectTally seen = { .shown = 8, .clean = clean };
 
-			risk += chance * pow(miss, (double)lab_bisect_trials(&seen, 0.002, G_MAXINT));
+			risk += chance *
+				pow(miss, (double)lab_bisect_trials(&seen, 0.002, G_MAXINT));
 			chance *= miss * (double)(clean + 8) / (double)(clean + 1);
 		}
 		g_assert_cmpfloat(risk, <=, 0.002);

@@ -219,7 +219,8 @@ static void test_flaky_bug_is_not_fixed_by_luck(void)
 			messages += world.news;
 		}
 	}
-	g_test_message("%d wrong fixes and %d messages in 1,000 runs of 10 nights", fixed, messages);
+	g_test_message("%d wrong fixes and %d messages in 1,000 runs of 10 nights", fixed,
+		       messages);
 	g_assert_cmpint(fixed, <=, 10);
 	g_assert_cmpint(messages, <=, 1000 + 2 * fixed);
 }
