@@ -58,7 +58,7 @@ gboolean lab_rig_find_berths(const LabEnv *env, LabRig *rig, GError **error)
 /* Wall times from KVM and from emulation have nothing in common, not even their threshold. */
 static gboolean suits(const LabRig *rig, const LabBerth *berth, const LabCase *spec)
 {
-	gboolean timed = lab_case_modes(spec, rig->group->accel) & 1U << LAB_MODE_WALL;
+	gboolean timed = (lab_case_modes(spec, rig->group->accel) & 1U << LAB_MODE_WALL) != 0;
 
 	return !lab_place_is_lost(berth->place) && !berth->problem &&
 	       (berth->kvm || !timed || !g_str_equal(rig->group->accel, "kvm"));
