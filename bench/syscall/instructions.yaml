@@ -3,7 +3,8 @@ description: One kernel against itself, on the instruction clock.
 kernels:
   source: linux-6.12
 programs: [loop.c]
+params: {calls: 100000}
 cases:
   - name: getppid
-    run: loop 100000
+    run: loop $calls
     measure: {clock: instructions}

@@ -27,7 +27,8 @@ def compare(lab):
 @pytest.mark.parametrize("arch, kernel", [
     ("x86_64", "linux-6.12"), ("arm64", "linux-6.12"), ("ppc64le", "linux-7.3")])
 def test_the_instruction_clock_repeats_across_boots(compare, arch, kernel):
-    metrics = compare("instructions", "--aa", "--arch", arch, "--baseline", kernel)
+    metrics = compare("instructions", "--aa", "--arch", arch, "--baseline", kernel,
+                      "--param", "calls=1000000")
     for name in ("call", "elapsed"):
         samples = metrics[name]["baseline_samples"] + metrics[name]["patched_samples"]
         assert len(samples) >= 6 and max(samples) / min(samples) < 1.001, samples

@@ -111,7 +111,8 @@ def test_the_ppc64_oops_is_found_and_fixed(lab):
 @pytest.mark.parametrize("arch, kernel", KERNELS)
 def test_the_instruction_clock_repeats_across_boots(lab, arch, kernel):
     scenario = lab.root / "bench/syscall/instructions.yaml"
-    case = run(lab, scenario, "--aa", "--arch", arch, "--baseline", kernel)["getppid"]
+    case = run(lab, scenario, "--aa", "--arch", arch, "--baseline", kernel,
+               "--param", "calls=1000000")["getppid"]
     (call,) = (metric for metric in case["metrics"] if metric["name"] == "call")
     samples = call["baseline_samples"] + call["patched_samples"]
     assert len(samples) >= 6 and max(samples) / min(samples) < 1.001, samples
