@@ -16,7 +16,9 @@ import pytest
 
 elsewhere = SimpleNamespace(**runpy.run_path(Path(__file__).parents[1] / "elsewhere.py"))
 
-DEMO = ("demo", "--arch", "x86_64", "--case", "revoke-before-fork", "--trials", "1", "--seed", "7")
+# Cold, or the first of two runs would save the state that the second reports having used.
+DEMO = ("demo", "--arch", "x86_64", "--case", "revoke-before-fork", "--trials", "1", "--seed", "7",
+        "--cold")
 PLAIN = "arch: x86_64\nkernels: {source: linux-6.12}\ntrials: 1\n"
 IDENTITY = {"GIT_AUTHOR_NAME": "Client", "GIT_AUTHOR_EMAIL": "client@example.org"}
 TOKEN = "0123456789abcdef0123456789abcdef"
