@@ -41,6 +41,8 @@ def server(module_lab, tree, linux_git, tmp_path_factory):
 def remote(module_lab, server):
     """Runs a command with --server, and with a cache of its own that holds no kernel."""
     module_lab.env.update(GIT_AUTHOR_NAME="Client", GIT_AUTHOR_EMAIL="client@example.org")
+    # Or a report would depend on which states the cache holds.
+    module_lab.env["LABCTL_COLD"] = "true"
     cache = {"LABCTL_CACHE_DIR": str(module_lab.folder / "cache")}
 
     def run(*args, **options):
