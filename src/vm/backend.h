@@ -20,6 +20,7 @@ struct LabVmBackend {
 	gboolean (*save)(LabVm *vm, const char *path, GError **error);
 	gboolean (*go_on)(LabVm *vm, GError **error);
 	gboolean (*keep_disk)(LabVm *vm, GError **error);
+	/* Ends the guest and frees `vm`, but not the members of LabVm. */
 	void (*stop)(LabVm *vm);
 };
 

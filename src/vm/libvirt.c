@@ -25,9 +25,6 @@ static void stop(LabVm *vm)
 	Domain *domain = (Domain *)vm;
 
 	g_clear_pointer(&domain->link, lab_link_close);
-	lab_fd_close(vm->console);
-	lab_fd_close(vm->channel);
-	g_ptr_array_unref(vm->command);
 	g_free(domain->disk);
 	g_free(domain->overlay);
 	g_free(domain);

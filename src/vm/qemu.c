@@ -30,12 +30,9 @@ static void stop(LabVm *vm)
 	Qemu *qemu = (Qemu *)vm;
 
 	g_clear_pointer(&qemu->child, lab_child_free);
-	lab_fd_close(vm->console);
-	lab_fd_close(vm->channel);
 	lab_fd_close(qemu->keyboard);
 	lab_fd_close(qemu->incoming);
 	lab_fd_close(qemu->qmp.fd);
-	g_ptr_array_unref(vm->command);
 	g_string_free(qemu->qmp.input, TRUE);
 	g_free(qemu->qmp.shutdown);
 	g_free(qemu->log);

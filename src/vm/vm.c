@@ -109,5 +109,10 @@ gboolean lab_vm_keep_disk(LabVm *vm, GError **error)
 
 void lab_vm_stop(LabVm *vm)
 {
+	LabVm shared = *vm;
+
 	vm->backend->stop(vm);
+	lab_fd_close(shared.console);
+	lab_fd_close(shared.channel);
+	g_ptr_array_unref(shared.command);
 }
