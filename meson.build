@@ -69,14 +69,14 @@ foreach module, folder : folders
     endif
     summary(module, possible, bool_yn: true, section: 'Programs')
   elif sources.length() > 0
-    archive = static_library(module, sources, include_directories: includes,
+    archive = static_library('lab' + module, sources, include_directories: includes,
       dependencies: libraries)
     modules += {module: declare_dependency(
       link_with: archive, include_directories: includes, dependencies: libraries)}
   endif
 endforeach
 # Everything but the tests.
-everything = agents
+everything = agents + [plugin]
 foreach name, program : programs
   everything += program
 endforeach

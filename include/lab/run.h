@@ -30,6 +30,7 @@ typedef struct {
 	const LabStrings *command; /* that repeats this run */
 	gint64 seed;		   /* 0 for a random one */
 	gboolean aa;
+	gboolean coverage; /* record which lines of the kernels run */
 	gboolean resume; /* if `out` holds a run, finish that one in place of starting another */
 	const LabSeries *series;    /* or NULL */
 	const LabRunProbe *probe;   /* or NULL */

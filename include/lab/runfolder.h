@@ -23,6 +23,8 @@
 #define LAB_FILE_SYMBOLS "symbols.json" /* from lab_symbols_resolve() */
 #define LAB_FILE_STACKS LAB_ARTEFACT_STACKS
 #define LAB_FILE_BOOT LAB_ARTEFACT_BOOT
+#define LAB_FILE_BLOCKS "blocks.gz" /* from lab_blocks_write(): what ran after the boot */
+#define LAB_FILE_BOOT_BLOCKS "boot-blocks.gz"
 #define LAB_FILE_COLLECTED "files"
 
 #define LAB_LOG_LIMIT (16 * LAB_MIB) /* of each log of a trial */

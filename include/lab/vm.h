@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lab/model.h"
+#include "lab/plugin.h"
 
 /* What a backend offers for one architecture. */
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
 	LabStrings *devices; /* models */
 	gint64 tsc_khz;	     /* the rate of the time stamp counter that guests see; 0 if unknown */
 	char *kvm_problem;   /* why KVM is not worth a test boot, or NULL */
+	char *plugin;	     /* see lab_vm_find_plugin() */
 } LabEmulator;
 LAB_RECORD(LabEmulator, lab_emulator)
 
@@ -21,6 +23,8 @@ LAB_RECORD(LabEmulator, lab_emulator)
  */
 LabEmulator *lab_vm_probe(const LabEnv *env, const LabHost *host, const LabArch *arch,
 			  GError **error);
+/* For a QEMU of our own: fills in the path of our plugin if it loads that. */
+void lab_vm_find_plugin(const LabEnv *env, const LabArch *arch, LabEmulator *emulator);
 /* Ends the host's guests that were this machine's and whose process has died. Gives their number,
  * or -1. */
 int lab_vm_reap(const LabEnv *env, const LabHost *host, GError **error);
@@ -47,6 +51,7 @@ typedef struct {
 	gboolean kvm;
 	gboolean instructions; /* a guest nanosecond is one instruction */
 	gboolean one_thread;   /* the emulated vCPUs take turns; not under libvirt */
+	gboolean coverage;     /* for lab_vm_take_blocks(); not under KVM or libvirt */
 	gboolean pin;
 	gboolean kasan;	  /* the kernel may have KASAN */
 	gboolean survive; /* an oops does not end the guest */
@@ -109,6 +114,11 @@ char *lab_vm_registers(LabVm *vm, GArray *counters);
 gboolean lab_vm_host_held(LabVm *vm, GError **error);
 /* Ends a guest that has a disk, and leaves its writes in spec->overlay, a qcow2 on spec->disk. */
 gboolean lab_vm_keep_disk(LabVm *vm, GError **error);
+/*
+ * For a guest with `coverage`: appends a LabBlock for each that has run since the last call. Without
+ * the plugin, a block is given only the first time that it runs.
+ */
+void lab_vm_take_blocks(LabVm *vm, GArray *blocks);
 void lab_vm_stop(LabVm *vm);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabVm, lab_vm_stop)
 

@@ -115,6 +115,7 @@ typedef struct {
 	const LabBuild *build;
 	const char *initramfs;
 	gboolean instructions;
+	gboolean coverage; /* record the code that runs */
 	gboolean warm;	  /* it may start from a saved state, if it is untimed */
 	gboolean movable; /* another host can take it, if its guest cannot be started on this one */
 	const char *dir;  /* for its logs */

@@ -1,6 +1,6 @@
 sources = files(
-  'accel.c', 'attach.c', 'bootset.c', 'console.c', 'disk.c', 'hosts.c', 'logs.c', 'plan.c',
+  'accel.c', 'attach.c', 'bootset.c', 'console.c', 'coverage.c', 'disk.c', 'hosts.c', 'logs.c', 'plan.c',
   'requires.c', 'rounds.c', 'run.c', 'runners.c', 'saved.c', 'schedule.c', 'solo.c', 'symbols.c',
   'then.c', 'trial.c', 'watch.c',
 )
-uses = ['collections', 'kernel', 'image', 'disk', 'report', 'runfolder', 'vm', 'session', 'klog', 'analyze', 'model']
+uses = ['collections', 'kernel', 'image', 'disk', 'report', 'runfolder', 'vm', 'session', 'klog', 'coverage', 'analyze', 'model']

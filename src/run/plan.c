@@ -121,6 +121,7 @@ LabPlan *lab_plan_make(const LabEnv *env, const LabRunRequest *request)
 	plan->seed = request->seed ?: g_random_int_range(1, G_MAXINT32);
 	plan->aa = request->aa;
 	plan->cold = env->cold || request->probe;
+	plan->coverage = request->coverage;
 	plan->probe = request->probe != NULL;
 	plan->series = lab_series_copy(request->series);
 	LAB_EACH (const LabGroup, asked, request->groups)

@@ -216,6 +216,14 @@ GPtrArray *lab_rounds_next(LabRounds *rounds, const LabRunProbe *probe)
 	return batches;
 }
 
+gboolean lab_rounds_covers(const LabRounds *rounds, const LabRunner *runner, const LabTrial *trial)
+{
+	const LabBuild *build = rounds->set->builds->pdata[trial->side];
+
+	return rounds->plan->coverage && build->vmlinux && trial->mode == LAB_MODE_PLAIN &&
+	       !runner->kvm && !runner->pool_host->host;
+}
+
 static gboolean complained_at_boot(const LabObservation *seen)
 {
 	LAB_EACH (const LabFinding, finding, seen->log->findings)

@@ -112,6 +112,10 @@ static LabRunResult *run_trials(const LabEnv *env, LabRunFolder *folder, const L
 {
 	GError *cause = NULL;
 
+	if (lab_runfolder_plan(folder)->coverage)
+		LAB_EACH (const LabBootSet, set, sets)
+			LAB_EACH (const LabRunner, runner, set->runners)
+				lab_vm_find_plugin(env, set->arch, runner->emulator);
 	if (lab_schedule(env, folder, sets, probe, &cause) && record_losses(folder, pool, &cause))
 		lab_runfolder_finish(folder, &cause);
 	return conclude(folder, probe, cause, error);

@@ -47,6 +47,7 @@ static LabObservation *run_trial(const Schedule *schedule, const Task *task, Lab
 
 	setup.dir = dir;
 	setup.durable = TRUE;
+	setup.coverage = lab_rounds_covers(rounds, task->runner, trial);
 	setup.warm = !task->cold;
 	setup.movable = task->movable;
 	if (!lab_trial_execute(schedule->env, &setup, trial, error) ||

@@ -33,8 +33,8 @@ void lab_watch_boot_again(LabWatch *watch)
 						  lab_phase_names[LAB_PHASE_BOOT]);
 	g_autoptr(GError) error = NULL;
 
-	g_clear_pointer(&watch->vm, lab_vm_stop);
-	watch->ended = FALSE;
+	lab_watch_stop_guest(watch);
+	watch->ended = watch->greeted = FALSE;
 	watch->trial->end = LAB_END_ERROR;
 	lab_console_take(watch, marker, strlen(marker));
 	if (!watch->vm_spec.log_writes || lab_vm_scratch_cut_power(&watch->vm_spec, &error)) {

@@ -40,6 +40,7 @@ static LabVmSpec vm_spec_of(const LabTrialSetup *setup, const LabTrial *trial)
 		.cmdline = setup->side->cmdline,
 		.kvm = g_strcmp0(trial->accel, "kvm") == 0,
 		.instructions = setup->instructions,
+		.coverage = setup->coverage,
 		.pin = trial->mode == LAB_MODE_WALL && measure && measure->pin,
 		.log_writes = setup->spec->then && setup->spec->then->after == LAB_AFTER_POWER_CUT,
 		.kasan = may_have_kasan(setup->build),
@@ -97,7 +98,7 @@ static void go_parallel(LabWatch *watch)
 
 	lab_console_drain(watch);
 	if (copy) {
-		lab_vm_stop(watch->vm);
+		lab_watch_stop_guest(watch);
 		watch->vm = copy;
 		watch->vm_spec.one_thread = FALSE;
 	} else if (watch->fault_at != 0) {
@@ -160,7 +161,7 @@ static void boot_and_watch(LabWatch *watch, gboolean parallel)
 	g_clear_pointer(&watch->step, lab_step_end);
 	if (watch->vm)
 		keep_disk(watch);
-	g_clear_pointer(&watch->vm, lab_vm_stop);
+	lab_watch_stop_guest(watch);
 }
 
 static gboolean is_unexpected(const LabCase *spec, const LabFinding *finding)
@@ -282,6 +283,7 @@ static gboolean attempt(const LabEnv *env, Attempts *attempts, LabTrial *trial, 
 	lab_saved_clear(&watch.saved);
 	gboolean fine = lab_logs_close(&watch.logs, error);
 
+	fine = lab_watch_save_blocks(&watch, fine ? error : NULL) && fine;
 	dispose_of_disk(&watch);
 	fine = fine && trial_counts(&watch, error);
 	g_clear_error(&watch.lost);

@@ -69,6 +69,8 @@ static void greet(LabWatch *watch)
 	g_autofree char *cmdline = lab_vm_kernel_cmdline(&watch->vm_spec);
 	g_autoptr(GError) error = NULL;
 
+	lab_watch_take_blocks(watch);
+	watch->greeted = TRUE;
 	if (!lab_guest_verify(watch->trial->guest, watch->setup->spec->machine, watch->setup->build,
 			      cmdline, &error))
 		end_by_guest(watch, error->message);

@@ -45,6 +45,10 @@ typedef struct {
 	double fault_at;   /* when a report that may be fatal began; 0 if there is none */
 	GArray *counters;  /* where the vCPUs of a hung guest stood */
 
+	gboolean greeted;    /* the present guest has booted */
+	GArray *boot_blocks; /* with coverage: LabBlock */
+	GArray *blocks;
+
 	LabJob job;
 	char *socket_dir; /* a temporary folder for the debugger's socket, or NULL */
 	gboolean input_open;
@@ -63,6 +67,11 @@ void lab_watch_see_through(LabWatch *watch);
 
 /* then.c: if the case has `then`, and its first boot went well. It may leave watch->vm NULL. */
 void lab_watch_boot_again(LabWatch *watch);
+
+/* coverage.c */
+void lab_watch_take_blocks(LabWatch *watch); /* those that the guest has run so far */
+void lab_watch_stop_guest(LabWatch *watch);  /* takes them first */
+gboolean lab_watch_save_blocks(LabWatch *watch, GError **error);
 
 /* console.c */
 void lab_console_take(LabWatch *watch, const char *data, gsize length);

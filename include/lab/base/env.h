@@ -27,6 +27,7 @@ typedef struct {
 	char *agent_dir;    /* holds labagent-ARCH */
 	char *program_dir;  /* holds labctl and labd */
 	char *helper_dir;   /* holds labvirt and labdisk */
+	char *plugin_dir;   /* holds QEMU's plugin */
 	gint64 cache_limit; /* bytes that `labctl gc` cuts the cache down to */
 	gint64 jobs;	    /* cores that the lab may use */
 	gint64 memory;	    /* bytes that its guests may use together */

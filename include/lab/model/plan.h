@@ -54,6 +54,7 @@ typedef struct {
 	gint64 seed;
 	gboolean aa;	   /* the baseline against itself */
 	gboolean cold;	   /* no guest starts from a saved state */
+	gboolean coverage; /* the code that trials run is recorded */
 	gboolean probe;	   /* only the first side boots, for a bisection */
 	LabSeries *series; /* or NULL */
 	GPtrArray *groups; /* LabGroup */

@@ -69,6 +69,7 @@ typedef struct {
 	char *accel;
 	char *host;	   /* the LabHost that ran it; NULL under the qemu backend */
 	gboolean restored; /* from a saved state, whose boot the console log begins with */
+	gboolean covered;  /* the code that it ran was recorded */
 	char *marker;	   /* the agent logs "labctl MARKER PHASE" as each phase begins */
 	char *started;
 	double seconds;

@@ -14,6 +14,7 @@ static void locate_data(LabEnv *env)
 
 	env->data_dir = g_strdup(in_build ? LAB_SOURCE_DIR : LAB_DATA_DIR);
 	env->agent_dir = g_strdup(in_build ? LAB_BUILD_DIR "/src/guest/agent" : LAB_AGENT_DIR);
+	env->plugin_dir = g_strdup(in_build ? LAB_BUILD_DIR "/src/guest/plugin" : LAB_AGENT_DIR);
 	env->program_dir = g_strdup(in_build ? LAB_BUILD_DIR : dir);
 	env->helper_dir = g_strdup(in_build ? LAB_BUILD_DIR : LAB_AGENT_DIR);
 }
@@ -92,7 +93,7 @@ void lab_env_free(LabEnv *env)
 {
 	char *texts[] = { env->cache_dir, env->state_dir,     env->lease_dir,	env->data_dir,
 			  env->agent_dir, env->program_dir,   env->helper_dir,	env->accel,
-			  env->backend,	  env->debian_mirror, env->debian_suite };
+			  env->backend,	  env->debian_mirror, env->debian_suite, env->plugin_dir };
 
 	for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
 		g_free(texts[i]);

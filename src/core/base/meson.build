@@ -1,5 +1,5 @@
 sources = files(
-  'cache.c', 'child.c', 'command.c', 'env.c', 'error.c', 'file.c', 'gc.c', 'hold.c', 'json.c',
+  'cache.c', 'child.c', 'command.c', 'env.c', 'error.c', 'file.c', 'gc.c', 'gzip.c', 'hold.c', 'json.c',
   'key.c', 'lock.c', 'markup.c', 'progress.c', 'record.c', 'secret.c', 'stock.c', 'strings.c',
   'sums.c', 'text.c', 'units.c',
 )

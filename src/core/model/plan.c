@@ -17,7 +17,7 @@ LAB_RECORD_DEFINE(LabPlan, lab_plan, LAB_FIELD(LabPlan, format), LAB_FIELD(LabPl
 		  LAB_FIELD(LabPlan, version), LAB_FIELD(LabPlan, created),
 		  LAB_FIELD(LabPlan, command), LAB_FIELD(LabPlan, cwd),
 		  LAB_FIELD_OF(LabPlan, host, &lab_pair_type), LAB_FIELD(LabPlan, tester),
-		  LAB_FIELD(LabPlan, seed), LAB_FIELD(LabPlan, aa), LAB_FIELD(LabPlan, cold),
+		  LAB_FIELD(LabPlan, seed), LAB_FIELD(LabPlan, aa), LAB_FIELD(LabPlan, cold), LAB_FIELD(LabPlan, coverage),
 		  LAB_FIELD(LabPlan, probe), LAB_FIELD_OF(LabPlan, series, &lab_series_type),
 		  LAB_FIELD_OF(LabPlan, groups, &lab_group_type));
 

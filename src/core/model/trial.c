@@ -24,7 +24,7 @@ LAB_RECORD_DEFINE(LabTrial, lab_trial, LAB_FIELD(LabTrial, id), LAB_FIELD(LabTri
 		  LAB_FIELD(LabTrial, label), LAB_FIELD(LabTrial, side),
 		  LAB_FIELD_OF(LabTrial, mode, lab_mode_names), LAB_FIELD(LabTrial, round),
 		  LAB_FIELD(LabTrial, seed), LAB_FIELD(LabTrial, accel), LAB_FIELD(LabTrial, host),
-		  LAB_FIELD(LabTrial, restored), LAB_FIELD(LabTrial, marker),
+		  LAB_FIELD(LabTrial, restored), LAB_FIELD(LabTrial, covered), LAB_FIELD(LabTrial, marker),
 		  LAB_FIELD(LabTrial, started), LAB_FIELD(LabTrial, seconds),
 		  LAB_FIELD_OF(LabTrial, end, lab_end_names),
 		  LAB_FIELD_OF(LabTrial, phase, lab_phase_names), LAB_FIELD(LabTrial, problem),

@@ -20,6 +20,7 @@ struct LabVmBackend {
 	gboolean (*save)(LabVm *vm, const char *path, GError **error);
 	gboolean (*go_on)(LabVm *vm, GError **error);
 	gboolean (*keep_disk)(LabVm *vm, GError **error);
+	void (*take_blocks)(LabVm *vm, GArray *blocks); /* may be NULL */
 	/* Ends the guest and frees `vm`, but not the members of LabVm. */
 	void (*stop)(LabVm *vm);
 };
@@ -54,6 +55,7 @@ void lab_vm_find_counters(const LabArch *arch, const char *registers, GArray *co
 /* The arguments that QEMU gets word for word from every backend, after all others. */
 void lab_qemu_add_shared(LabStrings *argv, const LabVmSpec *spec);
 void lab_qemu_add_scratch(LabStrings *argv, const LabVmSpec *spec);
+void lab_qemu_add_recorder(LabStrings *argv, const LabVmSpec *spec);
 /* Escapes text for use as a value in one of QEMU's comma-separated options. */
 char *lab_qemu_escape(const char *text);
 
@@ -69,5 +71,6 @@ gboolean lab_vm_make_overlay(const LabEnv *env, const char *disk, const char *ov
 /* The descriptors that QEMU inherits. The console is on its standard input and output. */
 enum {
 	LAB_QEMU_FD_MONITOR = 3,
-	LAB_QEMU_FD_CHANNEL
+	LAB_QEMU_FD_CHANNEL,
+	LAB_QEMU_FD_BLOCKS, /* with coverage */
 };

@@ -174,6 +174,8 @@ LabStrings *lab_vm_qemu_command(const LabVmSpec *spec)
 	if (spec->disk)
 		add_disk(argv, spec);
 	lab_qemu_add_scratch(argv, spec);
+	if (spec->coverage)
+		lab_qemu_add_recorder(argv, spec);
 	lab_strings_add(argv, "-kernel", spec->kernel, "-initrd", spec->initramfs, "-append",
 			cmdline, NULL);
 	lab_qemu_add_shared(argv, spec);

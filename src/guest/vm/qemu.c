@@ -2,6 +2,7 @@
 /* The backend that runs QEMU as a child and talks QMP to it. */
 #include "backend.h"
 #include "qemu-state.h"
+#include "recorder.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -12,7 +13,7 @@
 #define CONSOLE_BUFFER (1 << 20)
 #define LOG_QUOTE 600
 #define EXIT_WAIT_MS 5000
-#define INCOMING "fd:5" /* after the monitor and the channel */
+#define STREAMS 4 /* the console's input and output, the monitor and the channel */
 
 typedef struct {
 	LabVm vm;
@@ -22,6 +23,7 @@ typedef struct {
 	int keyboard;
 	int incoming; /* the pipe from which QEMU reads a saved state */
 	char *log;
+	Recorder *recorder; /* with coverage */
 } Qemu;
 
 static void stop(LabVm *vm)
@@ -29,6 +31,7 @@ static void stop(LabVm *vm)
 	Qemu *qemu = (Qemu *)vm;
 
 	g_clear_pointer(&qemu->child, lab_child_free);
+	g_clear_pointer(&qemu->recorder, lab_recorder_free);
 	lab_fd_close(qemu->keyboard);
 	lab_fd_close(qemu->incoming);
 	lab_fd_close(qemu->qmp.fd);
@@ -38,8 +41,7 @@ static void stop(LabVm *vm)
 	g_free(qemu);
 }
 
-/* `for_qemu` are its console's input and output, its monitor and its channel. */
-static gboolean make_streams(Qemu *qemu, int for_qemu[4], GError **error)
+static gboolean make_streams(Qemu *qemu, int for_qemu[STREAMS], GError **error)
 {
 	int *ours[] = { &qemu->keyboard, &qemu->vm.console, &qemu->qmp.fd, &qemu->vm.channel };
 
@@ -47,7 +49,7 @@ static gboolean make_streams(Qemu *qemu, int for_qemu[4], GError **error)
 	 * A UART writes byte by byte and drops what does not fit. A socket holds a few hundred such
 	 * writes, and a pipe its whole size.
 	 */
-	for (int i = 0; i < 4; i++) {
+	for (int i = 0; i < STREAMS; i++) {
 		int ends[2];
 
 		if (i < 2 ? pipe2(ends, O_CLOEXEC) :
@@ -63,11 +65,17 @@ static gboolean make_streams(Qemu *qemu, int for_qemu[4], GError **error)
 
 static gboolean launch(Qemu *qemu, gboolean restoring, GError **error)
 {
-	int fds[6] = { -1, -1, -1, -1, -1, -1 };
+	/* The streams, then the recorder's file if there is one, then the pipe for a state. */
+	int fds[STREAMS + 3] = { -1, -1, -1, -1, -1, -1, -1 }, count = STREAMS;
 
-	if (restoring)
-		lab_strings_add(qemu->vm.command, "-incoming", INCOMING, NULL);
-	if (make_streams(qemu, fds, error) && (!restoring || lab_qemu_state_pipe(fds + 4, error))) {
+	if (qemu->recorder)
+		fds[count++] = fcntl(lab_recorder_fd(qemu->recorder), F_DUPFD_CLOEXEC, 0);
+	if (restoring) {
+		lab_strings_add(qemu->vm.command, "-incoming", NULL);
+		lab_strings_addf(qemu->vm.command, "fd:%d", LAB_QEMU_FD_MONITOR + count - 2);
+	}
+	if (make_streams(qemu, fds, error) &&
+	    (!restoring || lab_qemu_state_pipe(fds + count, error))) {
 		g_autofree char *input = g_strdup_printf("/proc/self/fd/%d", fds[0]);
 		g_autofree char *output = g_strdup_printf("/proc/self/fd/%d", fds[1]);
 		LabCommand command = { .argv = lab_strings_argv(qemu->vm.command),
@@ -75,9 +83,9 @@ static gboolean launch(Qemu *qemu, gboolean restoring, GError **error)
 				       .output = output,
 				       .log = qemu->log,
 				       .fds = fds + 2,
-				       .n_fds = restoring ? 3 : 2 };
+				       .n_fds = (gsize)(count - 2 + restoring) };
 
-		qemu->incoming = g_steal_fd(&fds[5]);
+		qemu->incoming = g_steal_fd(&fds[count + 1]);
 		qemu->child = lab_child_start(&command, error);
 	}
 	for (gsize i = 0; i < G_N_ELEMENTS(fds); i++)
@@ -135,6 +143,7 @@ static LabVm *start(const LabEnv *env, const LabVmSpec *spec, GError **error)
 	qemu->keyboard = qemu->incoming = -1;
 	qemu->log = g_strdup(spec->log);
 	if ((spec->disk && !lab_vm_make_overlay(env, spec->disk, spec->overlay, error)) ||
+	    (spec->coverage && !(qemu->recorder = lab_recorder_new(spec->emulator, error))) ||
 	    !launch(qemu, spec->state != NULL, error))
 		return NULL;
 	/* It starts paused, so that even a reset at the first instruction is seen as an event. */
@@ -234,6 +243,7 @@ static char *state_key(const LabVmSpec *spec)
 	    !spec->arch->restorable)
 		return NULL;
 	same.seed = 0;
+	same.coverage = FALSE;
 	same.kernel = same.initramfs = "";
 	g_autoptr(LabStrings) command = lab_vm_qemu_command(&same);
 	g_autoptr(LabKey) key = lab_key_new("saved state 1");
@@ -276,6 +286,11 @@ static gboolean keep_disk(LabVm *vm, GError **error)
 	return lab_child_stop(qemu->child) == 0 || fail_gone(qemu, error);
 }
 
+static void take_blocks(LabVm *vm, GArray *blocks)
+{
+	lab_recorder_take(((Qemu *)vm)->recorder, blocks);
+}
+
 const LabVmBackend lab_vm_qemu = {
 	.probe = lab_qemu_probe,
 	.start = start,
@@ -288,5 +303,6 @@ const LabVmBackend lab_vm_qemu = {
 	.save = save,
 	.go_on = go_on,
 	.keep_disk = keep_disk,
+	.take_blocks = take_blocks,
 	.stop = stop,
 };

@@ -5,7 +5,8 @@
 
 LAB_RECORD_DEFINE(LabEmulator, lab_emulator, LAB_FIELD(LabEmulator, version),
 		  LAB_FIELD(LabEmulator, identity), LAB_FIELD(LabEmulator, devices),
-		  LAB_FIELD(LabEmulator, tsc_khz), LAB_FIELD(LabEmulator, kvm_problem));
+		  LAB_FIELD(LabEmulator, tsc_khz), LAB_FIELD(LabEmulator, kvm_problem),
+		  LAB_FIELD(LabEmulator, plugin));
 
 static const LabVmBackend *backend_of(const LabHost *host)
 {
@@ -127,6 +128,11 @@ gboolean lab_vm_go_on(LabVm *vm, GError **error)
 gboolean lab_vm_keep_disk(LabVm *vm, GError **error)
 {
 	return vm->backend->keep_disk(vm, error);
+}
+
+void lab_vm_take_blocks(LabVm *vm, GArray *blocks)
+{
+	vm->backend->take_blocks(vm, blocks);
 }
 
 void lab_vm_stop(LabVm *vm)

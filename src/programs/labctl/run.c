@@ -102,6 +102,8 @@ int cli_run_or_submit(Cli *cli, gboolean submit, GError **error)
 		CLI_FLAG("aa", 0, &overrides->aa, "Compare the baseline with itself"),
 		CLI_FLAG("callgraph", 0, &overrides->callgraph,
 			 "Show where the cost of measured cases went"),
+		CLI_FLAG("coverage", 0, &comparison.request.coverage,
+			 "Record which lines of the kernel run"),
 		G_OPTION_ENTRY_NULL,
 	};
 

@@ -12,30 +12,6 @@ gboolean check_is_gzip(GBytes *bytes)
 	       !memcmp(g_bytes_get_data(bytes, NULL), "\x1f\x8b", 2);
 }
 
-static gboolean gunzip(GBytes *bytes, GString *text, GError **error)
-{
-	g_autoptr(GZlibDecompressor) zlib = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP);
-	GConverterResult result = G_CONVERTER_CONVERTED;
-	gsize left, read, written;
-	const char *at = g_bytes_get_data(bytes, &left);
-	char buffer[16 * LAB_KIB];
-
-	for (; left || result != G_CONVERTER_FINISHED; at += read, left -= read) {
-		if (result == G_CONVERTER_FINISHED)
-			g_converter_reset(G_CONVERTER(zlib));
-		result = g_converter_convert(G_CONVERTER(zlib), at, left, buffer, sizeof(buffer),
-					     G_CONVERTER_INPUT_AT_END, &read, &written, NULL);
-		if (result == G_CONVERTER_ERROR)
-			return lab_fail(error, LAB_ERROR_INPUT,
-					"its gzip data is damaged or cut short; get it again");
-		if (g_string_append_len(text, buffer, (gssize)written)->len > CHECK_MAILBOX_LIMIT)
-			return lab_fail(error, LAB_ERROR_INPUT,
-					"it unpacks to more than the limit of %d MiB",
-					(int)(CHECK_MAILBOX_LIMIT / LAB_MIB));
-	}
-	return TRUE;
-}
-
 /* mboxrd puts one more '>' before each line that could pass for a separator. */
 static GString *message_text(const char *line, const char *end, gboolean quoted)
 {
@@ -107,7 +83,7 @@ GPtrArray *check_mailbox_parse(GBytes *bytes, GError **error)
 	if (!check_is_gzip(bytes))
 		g_string_append_len(text, g_bytes_get_data(bytes, NULL),
 				    (gssize)g_bytes_get_size(bytes));
-	else if (!gunzip(bytes, text, error))
+	else if (!lab_gunzip(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), CHECK_MAILBOX_LIMIT, text, error))
 		return NULL;
 	gsize length = text->len;
 	g_autofree char *decoded = lab_text_decode(text->str, &length, error);
