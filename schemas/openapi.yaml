@@ -166,7 +166,7 @@ paths:
     get:
       summary: A run's report, as `labctl report` gives it
       parameters:
-        - {name: format, in: query, schema: {enum: [text, html, json, junit, kcidb, mail], default: json}}
+        - {name: format, in: query, schema: {enum: [text, html, json, junit, kcidb, mail, lcov], default: json}}
         - {name: colour, in: query, description: For a terminal., schema: {enum: [0, 1], default: 0}}
         - {name: width, in: query, description: Of that terminal., schema: {type: integer, minimum: 0, maximum: 10000}}
         - {name: origin, in: query, description: For KCIDB., schema: {type: string, pattern: "^[a-z0-9_]+$"}}

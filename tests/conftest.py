@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from linux import linux_clone, linux_git  # noqa: F401
 
 ROOT = Path(__file__).resolve().parent.parent
 XDG_CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))

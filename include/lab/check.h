@@ -13,9 +13,17 @@ typedef struct {
 	const char *base;	     /* in place of the one that the input implies, or NULL */
 	const char *suite;	     /* NULL for the stock one, or with `scenarios` for none */
 	const LabStrings *scenarios; /* run whatever the series touches, with claims judged */
-	gboolean each;		     /* also build and boot after every patch */
-	LabOverrides overrides;	     /* its sides are not used */
+	/* Gives LabScenario to run beside all others, or NULL on failure. It may be NULL itself. */
+	GPtrArray *(*load_reproducers)(const LabOverrides *overrides, void *data, GError **error);
+	void *data;
+	double time;		/* seconds for the tests that are picked */
+	double reach;		/* as in LabSeries */
+	gboolean each;		/* also build and boot after every patch */
+	LabOverrides overrides; /* its sides are not used */
 } LabCheckRequest;
+
+#define LAB_DEFAULT_CHECK_TIME 300.0
+#define LAB_DEFAULT_REACH 0.5
 
 typedef struct LabCheck LabCheck;
 

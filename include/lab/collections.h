@@ -23,6 +23,7 @@ typedef struct {
 	 */
 	const LabKernelRequest *baseline;
 	const LabBuild *baseline_build;
+	const LabChanges *changes; /* from that baseline, or NULL if they are not known */
 } LabTests;
 
 /* Whether the scenario names a test of any collection, under `tests:` or `kselftest:`. */

@@ -78,6 +78,9 @@ GPtrArray *lab_config_load_scenario(const LabEnv *env, const char *path,
 GPtrArray *lab_config_parse_scenario(const LabEnv *env, const char *path, const char *text,
 				     const LabOverrides *overrides, GError **error);
 
+/* Whether `tests:` would take this as the name of the kernel's own tests. */
+gboolean lab_config_is_test(const char *entry);
+
 /* ---- The lab's data ---- */
 
 /*
@@ -95,6 +98,9 @@ typedef struct {
 	char *description;
 	LabStrings *scenarios; /* files */
 	LabStrings *always;    /* those of them that run whatever a series touches */
+	/* If set, `check` picks tests too, and runs them and the unmeasured `always` on this
+	 * profile. */
+	char *test_profile;
 } LabSuite;
 LAB_RECORD(LabSuite, lab_suite)
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lab/analyze.h"
+#include "lab/coverage.h"
 #include "lab/runfolder.h"
 
 /* Reads a finished trial's logs, with the source lines that were saved beside them. */
@@ -48,6 +49,53 @@ struct LabResult {
 	GPtrArray *cases;	  /* LabCaseResult, lent */
 };
 
+/* What became of a changed line. Over several kernels the last of these that holds anywhere counts.
+ */
+typedef enum {
+	LAB_REACH_NOT_COMPILED,
+	LAB_REACH_NO_CODE,
+	LAB_REACH_MISSED,
+	LAB_REACH_RAN, /* in a case that passed, or as its guest booted */
+} LabReach;
+extern const char *const lab_reach_names[];
+
+#define LAB_REACHED_AT_BOOT "the boot"
+
+typedef struct {
+	LabDiffLine *line;
+	LabReach reach;
+	LabStrings
+		*cases; /* labels of some that ran it; if none did, of some that ran its function */
+} LabLineReach;
+LAB_RECORD(LabLineReach, lab_line_reach)
+
+typedef struct {
+	char *path;
+	GPtrArray *lines; /* LabLineReach */
+	gint64 counted;	  /* those that make code */
+	gint64 ran;
+} LabFileReach;
+LAB_RECORD(LabFileReach, lab_file_reach)
+
+/* Of the last side of each group. */
+typedef struct {
+	gboolean compared; /* some kernel was built from source, and so was its baseline */
+	gboolean unread;   /* as in LabChanges */
+	gboolean same_code;
+	GPtrArray *files; /* LabFileReach */
+	gint64 lines;
+	gint64 ran;
+	GHashTable *functions; /* from the name of each whose code differs to whether it ran */
+	gint64 functions_ran;
+	gboolean short_of;   /* the series' `reach` */
+	gint64 kernel_lines; /* of whole kernels; 0 for a series */
+	gint64 kernel_ran;
+} LabCoverage;
+
+/* For each place of a side's map, the number of cases that ran it, whether they passed or not. */
+guint *lab_judge_count_cases(const LabRunFolder *folder, const LabGroup *group, gint64 side,
+			     LabCodeMap *map, GError **error);
+
 typedef struct {
 	LabRunFolder *folder; /* NULL if nothing could be run; see lab_judge_nothing() */
 	LabJournal *journal;
@@ -56,6 +104,8 @@ typedef struct {
 	LabStrings *uncompiled; /* paths that the series changes, and no tested kernel compiled */
 	GPtrArray *results;	/* LabResult */
 	GPtrArray *cases;	/* LabCaseResult, of all results */
+	LabCoverage *coverage;	/* NULL unless the plan asks for it */
+	LabStrings *left_out;	/* the tests that were picked or considered, and did not run */
 	char *untested;		/* without a folder: why nothing was run, */
 	LabSeries *series;	/* and for which series */
 } LabRunResult;

@@ -15,6 +15,7 @@ typedef struct {
 	const GPtrArray *pause;	     /* LabPause; may be NULL */
 	gboolean lenient; /* a pause point with no place is like instrumentation that does not apply
 			   */
+	gboolean functions; /* LabBuild.functions is needed */
 	const char *compiler;
 	const LabStrings *modules;  /* for LabBuild.modules, where they are not built in */
 	const LabStrings *modprobe; /* words that may name modules to offer modprobe; may be NULL */
@@ -26,12 +27,24 @@ typedef struct {
  */
 gboolean lab_kernel_check(const LabEnv *env, const LabKernelRequest *request, GError **error);
 
+/* The same, and gives the build as far as its `config`. */
+LabBuild *lab_kernel_configure(const LabEnv *env, const LabKernelRequest *request, GError **error);
+
 /*
  * Builds the kernel, or finds it in the cache, or unpacks a prebuilt one. Takes its own lease.
  * A source that does not compile, or instrumentation that does not apply, is a result and not a
  * failure. A patch that does not apply, or a binding option that Kconfig drops, is LAB_ERROR_INPUT.
  */
 LabBuild *lab_kernel_build(const LabEnv *env, const LabKernelRequest *request, GError **error);
+
+/*
+ * What the source of `patched` changes in that of `baseline`, both with their instrumentation. If
+ * more than `most` files differ, none is read. A prebuilt side is LAB_ERROR_NOT_FOUND.
+ * `inputs`, as in LabBuild, lists the files that may use a changed macro. It may be NULL.
+ */
+LabChanges *lab_kernel_changes(const LabEnv *env, const LabKernelRequest *baseline,
+			       const LabKernelRequest *patched, guint most, const char *inputs,
+			       GError **error);
 
 /* A folder in the cache with the .ko files of `program`, built against the request's kernel. */
 char *lab_kernel_module(const LabEnv *env, const LabKernelRequest *request,
@@ -58,7 +71,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabDepends, lab_depends_free)
  */
 LabStrings *lab_depends_enable(const LabDepends *kconfig, GHashTable *config,
 			       const LabStrings *symbols);
-gboolean lab_option_is_on(GHashTable *config, const char *symbol);
+/*
+ * The same, but a symbol without a prompt is had through its default, or through one that selects
+ * it. Variant 0 takes the selector that needs fewest lines, 1 the next, and so on.
+ */
+LabStrings *lab_depends_select(const LabDepends *kconfig, GHashTable *config,
+			       const LabStrings *symbols, guint variant);
 /* Splits text in place into lines, joining those that end in a backslash. NULL at the end. */
 char *lab_kbuild_next_line(char **rest);
 

@@ -55,6 +55,8 @@ LabSymbols *lab_symbols_open(const char *vmlinux, GError **error);
  * A return address that was printed as the start of the next function gets its true name.
  */
 gboolean lab_symbols_locate(LabSymbols *symbols, LabFrame *frame);
+/* The top of the source tree as the DWARF names it, with a final slash; NULL if unknown. Lent. */
+const char *lab_symbols_root(LabSymbols *symbols);
 /* The function that holds a link-time address, or NULL. */
 char *lab_symbols_function_at(LabSymbols *symbols, guint64 address);
 void lab_symbols_free(LabSymbols *symbols);

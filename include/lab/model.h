@@ -7,6 +7,7 @@
 #pragma once
 
 #include "lab/model/arch.h"
+#include "lab/model/change.h"
 #include "lab/model/finding.h"
 #include "lab/model/kernel.h"
 #include "lab/model/machine.h"

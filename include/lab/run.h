@@ -31,7 +31,7 @@ typedef struct {
 	gint64 seed;		   /* 0 for a random one */
 	gboolean aa;
 	gboolean coverage; /* record which lines of the kernels run */
-	gboolean resume; /* if `out` holds a run, finish that one in place of starting another */
+	gboolean resume;   /* if `out` holds a run, finish that one in place of starting another */
 	const LabSeries *series;    /* or NULL */
 	const LabRunProbe *probe;   /* or NULL */
 	const LabRunCaller *caller; /* or NULL */
@@ -55,6 +55,9 @@ LabRunResult *lab_run_resume(const LabEnv *env, const char *dir, GError **error)
 
 /* Builds each side of a scenario, and boots nothing. Gives a LabBuild for each. */
 GPtrArray *lab_run_build(const LabEnv *env, const LabScenario *scenario, GError **error);
+
+/* Only configures its last side. The build has a `config`, unless its status says why not. */
+LabBuild *lab_run_configure(const LabEnv *env, const LabScenario *scenario, GError **error);
 
 /* ---- Single guests ---- */
 

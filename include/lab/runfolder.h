@@ -59,6 +59,10 @@ char *lab_runfolder_path(const LabRunFolder *folder, const char *inside, const c
 /* Stores a side's build, with its files and the initramfs, which is NULL if it cannot boot. */
 gboolean lab_runfolder_add_build(LabRunFolder *folder, const LabGroup *group, gint64 side,
 				 const LabBuild *build, const char *initramfs, GError **error);
+/* Adds a copy of a case to a group, which is the plan's or a copy of it. No trial may be running.
+ */
+gboolean lab_runfolder_add_case(LabRunFolder *folder, LabGroup *group, const LabCase *spec,
+				GError **error);
 /* Gives the trial its id and an empty folder. */
 gboolean lab_runfolder_begin_trial(LabRunFolder *folder, LabTrial *trial, GError **error);
 gboolean lab_runfolder_end_trial(LabRunFolder *folder, const LabTrial *trial, GError **error);

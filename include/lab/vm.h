@@ -115,8 +115,8 @@ gboolean lab_vm_host_held(LabVm *vm, GError **error);
 /* Ends a guest that has a disk, and leaves its writes in spec->overlay, a qcow2 on spec->disk. */
 gboolean lab_vm_keep_disk(LabVm *vm, GError **error);
 /*
- * For a guest with `coverage`: appends a LabBlock for each that has run since the last call. Without
- * the plugin, a block is given only the first time that it runs.
+ * For a guest with `coverage`: appends a LabBlock for each that has run since the last call.
+ * Without the plugin, a block is given only the first time that it runs.
  */
 void lab_vm_take_blocks(LabVm *vm, GArray *blocks);
 void lab_vm_stop(LabVm *vm);

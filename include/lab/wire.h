@@ -38,7 +38,8 @@ typedef enum {
 	 * proof* ("INDEX tracepoint|kprobe TARGET [FILTER]"), counter*, collect*, runs, warmup,
 	 * strict, measure, instructions, sample_period (ns), stdin, terminal, rows, columns,
 	 * entropy, time (ns since 1970), password, patience (ms for which output is held without a
-	 * look), shell, scratch (how many), unmount, inject (the script, unwrapped).
+	 * look), shell, scratch (how many), unmount, inject (the script, unwrapped), within (a
+	 * symbol).
 	 */
 	LAB_FRAME_JOB = 1,
 	LAB_FRAME_STDIN,  /* bytes; none for the end of input */

@@ -59,6 +59,20 @@ static void judge_builds(const LabResult *result, const LabComparison *compariso
 	}
 }
 
+/* A test that labctl picked may not work in this lab at all. That says nothing of the patch. */
+static void excuse_unfit(const LabComparison *comparison, LabJudgement *judgement)
+{
+	if (!comparison->spec->optional || judgement->verdict != LAB_VERDICT_INCONCLUSIVE ||
+	    !judgement->baseline->unknown ||
+	    judgement->baseline->unknown < judgement->baseline->trials || judgement->patched->bad)
+		return;
+	LAB_EACH (const LabObservation, seen, comparison->patched)
+		if (seen->log->findings->len || !lab_observation_booted(seen))
+			return;
+	judgement->verdict = LAB_VERDICT_SKIPPED;
+	judgement->lab_error = FALSE;
+}
+
 /* A run can have thousands of trials, so each keeps only what a report shows of it. */
 static void drop_bulk(const GPtrArray *observations)
 {
@@ -90,6 +104,7 @@ gboolean lab_judge_stored_case(const LabRunFolder *folder, LabCaseResult *entry,
 	};
 
 	entry->judgement = lab_judge_case(&comparison);
+	excuse_unfit(&comparison, entry->judgement);
 	judge_builds(result, &comparison, entry->judgement);
 	lab_run_tally_add(&alone, entry->judgement, result->group->suite || entry->spec->test);
 	entry->effect = lab_run_tally_verdict(&alone);

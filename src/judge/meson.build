@@ -1,2 +1,2 @@
-sources = files('case.c', 'compiled.c', 'match.c', 'observe.c', 'run.c')
-uses = ['analyze', 'runfolder', 'klog']
+sources = files('case.c', 'compiled.c', 'coverage.c', 'match.c', 'observe.c', 'reach.c', 'run.c')
+uses = ['analyze', 'coverage', 'runfolder', 'klog']

@@ -26,6 +26,7 @@ static LabRunResult *run_new(void)
 	LabRunResult *run = g_new0(LabRunResult, 1);
 
 	run->uncompiled = lab_strings_new();
+	run->left_out = lab_strings_new();
 	run->results = g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
 	run->cases = g_ptr_array_new_with_free_func((GDestroyNotify)case_free);
 	return run;
@@ -36,6 +37,8 @@ void lab_run_result_free(LabRunResult *run)
 	g_ptr_array_unref(run->cases);
 	g_ptr_array_unref(run->results);
 	g_ptr_array_unref(run->uncompiled);
+	g_ptr_array_unref(run->left_out);
+	g_clear_pointer(&run->coverage, lab_coverage_free);
 	g_clear_pointer(&run->folder, lab_runfolder_free);
 	lab_journal_free(run->journal);
 	lab_series_free(run->series);
@@ -87,10 +90,20 @@ static gboolean judge_side(LabRunResult *run, const LabGroup *group, gint64 side
 			result, spec, .trials = { lab_observation_list(), lab_observation_list() }
 		};
 		g_ptr_array_add(run->cases, entry);
-		g_ptr_array_add(result->cases, entry);
 		if (!lab_judge_stored_case(run->folder, entry, error))
 			return FALSE;
+		if (!spec->optional || entry->trials[LAB_BASELINE]->len ||
+		    entry->trials[LAB_PATCHED]->len) {
+			g_ptr_array_add(result->cases, entry);
+			continue;
+		}
+		if (lab_result_built(result, LAB_BASELINE) && lab_result_built(result, LAB_PATCHED))
+			lab_strings_add_unique(run->left_out, spec->label);
+		g_ptr_array_remove_index(run->cases, run->cases->len - 1);
 	}
+	LAB_EACH (const LabChoice, choice, group->choices)
+		if (!choice->chosen)
+			lab_strings_add_unique(run->left_out, choice->test);
 	return lab_judge_strike_compiled(result, run->uncompiled, error);
 }
 
@@ -122,6 +135,8 @@ static gboolean earns_tested_by(const LabRunResult *run, const LabPlan *plan)
 		if (ran_another_image(result))
 			lab_strings_add_unique(tested, side);
 	}
+	if (plan->series && plan->series->reach > 0 && run->coverage && run->coverage->same_code)
+		return FALSE;
 	return run->verdict == LAB_VERDICT_PASS && !plan->aa && tested->len &&
 	       tested->len == sides->len;
 }
@@ -141,9 +156,12 @@ LabRunResult *lab_judge_run(const char *dir, GError **error)
 		for (gint64 side = 1; side < group->scenario->sides->len; side++)
 			if (!judge_side(run, group, side, error))
 				return NULL;
+	if (plan->coverage && !lab_judge_coverage(run, error))
+		return NULL;
 	LabRunTally tally = {
 		.error = run->journal->failures->len > 0,
-		.inconclusive = !run->journal->finished || run->uncompiled->len,
+		.inconclusive = !run->journal->finished || run->uncompiled->len ||
+				(run->coverage && run->coverage->short_of),
 	};
 
 	LAB_EACH (const LabCaseResult, entry, run->cases)

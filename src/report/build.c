@@ -67,6 +67,8 @@ json_object *lab_report_document(const LabRunResult *run, GError **error)
 		add_notes(report, run->journal, run->uncompiled);
 		lab_json_set_text(report, "tested_by",
 				  run->tested_by ? lab_runfolder_plan(run->folder)->tester : NULL);
+		if (run->coverage)
+			report_add_coverage(run, report);
 	} else {
 		lab_json_set(report, "series", lab_record_to_json(&lab_series_type, run->series));
 	}

@@ -28,6 +28,9 @@ gboolean report_add_case(const LabRunFolder *folder, const LabCaseResult *judged
 gboolean report_add_callgraph(const LabRunFolder *folder, const LabCaseResult *judged,
 			      json_object *entry, GError **error);
 
+/* coverage.c */
+void report_add_coverage(const LabRunResult *run, json_object *report);
+
 /* stacks.c: a table from each "outer;inner" to its mean cost, a double, over the trials' ids. */
 GHashTable *report_stacks_read(const LabRunFolder *folder, json_object *trials, GError **error);
 /* Writes the file that one side of a callgraph names. */

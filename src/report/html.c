@@ -158,6 +158,7 @@ char *report_as_html(const Rendering *rendering)
 	write_verdict(&html, report);
 	write_grids(&html, report);
 	write_series(&html, AT(report, "series"));
+	report_html_diff(&html, AT(report, "coverage"));
 	for (guint i = 0; i < LENGTH(report, "results"); i++)
 		write_result(&html, ITEM(report, "results", i), i);
 	write_run(&html, report);

@@ -44,6 +44,7 @@ static void write_opening(Page *page, json_object *report)
 				   report_sentence(pool, TEXT(report, "reason"))));
 	report_gap(page);
 	report_write_notes(page, report);
+	report_write_unreached(page, AT(report, "coverage"));
 }
 
 static void write_machines(Page *page, json_object *result)

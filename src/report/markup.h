@@ -23,6 +23,9 @@ extern const char report_style_sheet[];
 void report_html_badge(Markup *html, const char *verdict);
 void report_html_case(Markup *html, json_object *result, json_object *entry);
 
+/* diff.c: `coverage` may be NULL */
+void report_html_diff(Markup *html, json_object *coverage);
+
 /* html-cost.c */
 void report_html_metrics(Markup *html, json_object *result, json_object *entry);
 void report_html_callgraph(Markup *html, json_object *result, json_object *callgraph);

@@ -50,6 +50,12 @@ void report_write_metrics(Page *page, int indent, const GPtrArray *results, guin
 void report_write_functions(Page *page, int indent, json_object *result, json_object *callgraph);
 void report_write_trees(Page *page, int indent, json_object *result, json_object *callgraph);
 
+/* ---- diff.c: `coverage` may be NULL ---- */
+
+void report_write_diff(Page *page, json_object *coverage);
+/* How many changed lines ran, and which did not. */
+void report_write_unreached(Page *page, json_object *coverage);
+
 /* ---- sections.c ---- */
 
 /* The results, in a list for each group. */

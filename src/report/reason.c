@@ -119,6 +119,8 @@ static const char *explain_pass(Pool *pool, const LabRunResult *run, gboolean aa
 	lab_strings_addf(parts, "%s in %s",
 			 aa ? "the baseline agrees with itself" : "no regression",
 			 report_count(pool, ran, "case"));
+	if (run->coverage && report_reach(pool, run->coverage))
+		lab_strings_add(parts, report_reach(pool, run->coverage), NULL);
 	add_cases(pool, run, LAB_VERDICT_FIXED, "fixed", parts);
 	add_cases(pool, run, LAB_VERDICT_ENABLED, "enabled", parts);
 	add_metrics(pool, run, LAB_VERDICT_IMPROVED, "improved", parts);
@@ -152,6 +154,8 @@ static const char *explain(Pool *pool, const LabRunResult *run)
 	if (!blamed && run->uncompiled->len)
 		return report_say(pool, "no tested kernel compiled %s",
 				  report_list(pool, uncompiled, NAMED_FILES));
+	if (!blamed && run->coverage && run->coverage->short_of)
+		return report_shortfall(pool, run);
 	return blamed ?: "no case ran to a result, so nothing was tested";
 }
 

@@ -25,9 +25,11 @@ static char *as_json(const Rendering *rendering)
 	return report_json_document(rendering->report);
 }
 
-const char *const lab_report_formats[] = { "text", "html", "json", "junit", "kcidb", "mail", NULL };
+const char *const lab_report_formats[] = { "text",  "html", "json", "junit",
+					   "kcidb", "mail", "lcov", NULL };
 static char *(*const renderers[])(const Rendering *) = {
-	report_as_text, report_as_html, as_json, report_as_junit, report_as_kcidb, report_as_mail,
+	report_as_text,	 report_as_html, as_json,	 report_as_junit,
+	report_as_kcidb, report_as_mail, report_as_lcov,
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(lab_report_formats) == G_N_ELEMENTS(renderers) + 1);
 
@@ -35,7 +37,8 @@ char *lab_report_render(const LabRunFolder *folder, json_object *report, const c
 			const LabReportStyle *style, GError **error)
 {
 	int index = lab_enum_find(lab_report_formats, format);
-	const Rendering rendering = { folder, report, style ? *style : (LabReportStyle){ 0 } };
+	const Rendering rendering = { folder, report, style ? *style : (LabReportStyle){ 0 },
+				      error };
 
 	if (index >= 0)
 		return renderers[index](&rendering);

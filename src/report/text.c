@@ -77,6 +77,7 @@ char *report_as_text(const Rendering *rendering)
 	write_series(&page, AT(report, "series"));
 	LAB_EACH (const GPtrArray, results, groups)
 		write_group(&page, results);
+	report_write_diff(&page, AT(report, "coverage"));
 	report_gap(&page);
 	report_write_notes(&page, report);
 	report_wrap(&page, 0, 2, report_tone(TEXT(report, "verdict")),

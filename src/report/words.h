@@ -92,3 +92,16 @@ LabStrings *report_command(json_object *report);
 const char *report_base(Pool *pool, json_object *series);
 /* `text` with a full stop. */
 const char *report_sentence(Pool *pool, const char *text);
+
+/* ---- coverage.c ---- */
+
+/* "41 of 47 changed lines ran", or NULL if there is no change to tell of. */
+const char *report_reach(Pool *pool, const LabCoverage *coverage);
+/* Why that is too little for a pass, and what to do. */
+const char *report_shortfall(Pool *pool, const LabRunResult *run);
+const char *report_told_apart(Pool *pool, json_object *coverage);
+/* An array of line numbers as "3, 7-9". */
+const char *report_line_ranges(Pool *pool, json_object *numbers);
+/* For a row of a file's `diff`. */
+const char *report_reach_mark(json_object *row);
+Tone report_reach_tone(json_object *row);

@@ -27,7 +27,17 @@ static gboolean gather_needs(const LabEnv *env, LabBootSet *set, GError **error)
 	return !scenario->packages->len || set->sysroot;
 }
 
-static LabKernelRequest request_for(const LabBootSet *set, const LabSide *side)
+static gboolean has_changes(const LabScenario *scenario)
+{
+	const LabSide *first = scenario->sides->pdata[0];
+	const LabSide *last = scenario->sides->pdata[scenario->sides->len - 1];
+
+	return first->patches->len || first->revert->len || last->patches->len ||
+	       last->revert->len || g_strcmp0(first->source->ref, last->source->ref) != 0 ||
+	       !g_str_equal(first->source->spec, last->source->spec);
+}
+
+LabKernelRequest lab_boot_set_request(const LabBootSet *set, const LabSide *side)
 {
 	const LabScenario *scenario = set->group->scenario;
 
@@ -40,6 +50,7 @@ static LabKernelRequest request_for(const LabBootSet *set, const LabSide *side)
 		.instrument = scenario->instrument,
 		.pause = scenario->pause,
 		.lenient = set->group->suite,
+		.functions = set->coverage && has_changes(scenario),
 		.modprobe = set->modprobe,
 		.compiler = scenario->compiler,
 		.modules = set->modules,
@@ -69,6 +80,8 @@ void lab_boot_set_free(LabBootSet *set)
 	g_ptr_array_unref(set->needed);
 	g_ptr_array_unref(set->modules);
 	g_clear_pointer(&set->modprobe, g_ptr_array_unref);
+	lab_emulator_free(set->recorder);
+	lab_changes_free(set->changes);
 	g_free(set->sysroot);
 	g_free(set->root);
 	g_free(set->root_id);
@@ -80,8 +93,8 @@ static gboolean build_tests(const LabEnv *env, const LabBootSet *set, guint side
 			    LabImageTests *image, GError **error)
 {
 	LabScenario *scenario = set->group->scenario;
-	LabKernelRequest request = request_for(set, scenario->sides->pdata[side]);
-	LabKernelRequest baseline = request_for(set, scenario->sides->pdata[0]);
+	LabKernelRequest request = lab_boot_set_request(set, scenario->sides->pdata[side]);
+	LabKernelRequest baseline = lab_boot_set_request(set, scenario->sides->pdata[0]);
 	const LabBuild *first = set->builds->pdata[0];
 	gboolean compared = side && lab_boot_set_can_boot(set, 0) && !first->prebuilt;
 	LabTests tests = { .env = env,
@@ -91,7 +104,8 @@ static gboolean build_tests(const LabEnv *env, const LabBootSet *set, guint side
 			   .sysroot = set->sysroot,
 			   .image = image,
 			   .baseline = compared ? &baseline : NULL,
-			   .baseline_build = compared ? first : NULL };
+			   .baseline_build = compared ? first : NULL,
+			   .changes = set->changes };
 
 	return lab_collections_build(&tests, error);
 }
@@ -116,7 +130,8 @@ static gboolean build_root(const LabEnv *env, LabBootSet *set, GError **error)
 gboolean lab_boot_set_check(const LabEnv *env, LabBootSet *set, GError **error)
 {
 	LabScenario *scenario = set->group->scenario;
-	LabKernelRequest last = request_for(set, scenario->sides->pdata[scenario->sides->len - 1]);
+	LabKernelRequest last =
+		lab_boot_set_request(set, scenario->sides->pdata[scenario->sides->len - 1]);
 
 	if (!lab_boot_set_find_runners(env, set, error) ||
 	    !lab_collections_configure(&(LabTests){ env, scenario, .request = &last }, error) ||
@@ -128,7 +143,7 @@ gboolean lab_boot_set_check(const LabEnv *env, LabBootSet *set, GError **error)
 		    !build_root(env, set, error))
 		return FALSE;
 	LAB_EACH (const LabSide, side, scenario->sides) {
-		LabKernelRequest request = request_for(set, side);
+		LabKernelRequest request = lab_boot_set_request(set, side);
 
 		if (!lab_kernel_check(env, &request, error))
 			return FALSE;
@@ -136,12 +151,23 @@ gboolean lab_boot_set_check(const LabEnv *env, LabBootSet *set, GError **error)
 	return lab_boot_set_check_disk(env, set, error);
 }
 
+LabBuild *lab_boot_set_configure(const LabEnv *env, LabBootSet *set, GError **error)
+{
+	const GPtrArray *sides = set->group->scenario->sides;
+
+	if (!gather_needs(env, set, error))
+		return NULL;
+	LabKernelRequest request = lab_boot_set_request(set, sides->pdata[sides->len - 1]);
+
+	return lab_kernel_configure(env, &request, error);
+}
+
 /* Adds the folder of each of the scenario's own modules, as built for that side. */
 static gboolean build_modules(const LabEnv *env, const LabBootSet *set, guint side,
 			      GPtrArray *folders, GError **error)
 {
 	const LabScenario *scenario = set->group->scenario;
-	LabKernelRequest request = request_for(set, scenario->sides->pdata[side]);
+	LabKernelRequest request = lab_boot_set_request(set, scenario->sides->pdata[side]);
 
 	LAB_EACH (const LabProgram, program, scenario->programs) {
 		if (!program->module || !lab_boot_set_can_boot(set, side))
@@ -187,7 +213,7 @@ gboolean lab_boot_set_build(const LabEnv *env, LabBootSet *set, GError **error)
 	if (!gather_needs(env, set, error))
 		return FALSE;
 	LAB_EACH (const LabSide, side, set->group->scenario->sides) {
-		LabKernelRequest request = request_for(set, side);
+		LabKernelRequest request = lab_boot_set_request(set, side);
 		LabBuild *build = lab_kernel_build(env, &request, error);
 
 		if (!build) {
@@ -200,7 +226,8 @@ gboolean lab_boot_set_build(const LabEnv *env, LabBootSet *set, GError **error)
 		if (!build_modules(env, set, own->len - 1, own->pdata[own->len - 1], error))
 			return FALSE;
 	}
-	if (!set->root && !build_root(env, set, error))
+	if ((set->coverage && !lab_boot_set_map_code(env, set, own->pdata[own->len - 1], error)) ||
+	    (!set->root && !build_root(env, set, error)))
 		return FALSE;
 	for (guint side = 0; side < own->len; side++)
 		if (!add_initramfs(env, set, side, own->pdata[side], error))

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #pragma once
 
+#include "lab/kernel.h"
 #include "lab/run.h"
 #include "lab/vm.h"
 
@@ -52,6 +53,9 @@ typedef struct {
 	char *root_id;
 	GPtrArray *builds;     /* LabBuild, by side */
 	LabStrings *initramfs; /* by side */
+	gboolean coverage;     /* its trials record the code that they run */
+	LabEmulator *recorder; /* with that: this host's own QEMU */
+	LabChanges *changes;   /* and what its last side changes, once built; may be NULL */
 	char *failure;	       /* if the lab could not make it ready */
 } LabBootSet;
 
@@ -61,11 +65,27 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabBootSet, lab_boot_set_free)
 
 /* Finds whatever bad input can be found without compiling a kernel. */
 gboolean lab_boot_set_check(const LabEnv *env, LabBootSet *set, GError **error);
+LabBuild *lab_boot_set_configure(const LabEnv *env, LabBootSet *set, GError **error);
 gboolean lab_boot_set_build(const LabEnv *env, LabBootSet *set, GError **error);
 /* In place of those two: takes the builds that a run folder keeps. */
 gboolean lab_boot_set_restore(const LabEnv *env, const LabRunFolder *folder, LabBootSet *set,
 			      GError **error);
 gboolean lab_boot_set_can_boot(const LabBootSet *set, guint side);
+
+LabKernelRequest lab_boot_set_request(const LabBootSet *set, const LabSide *side);
+
+/* ---- coverage.c ---- */
+
+gboolean lab_boot_set_find_recorder(const LabEnv *env, LabBootSet *set, GError **error);
+/* Gives the last side its code map and its changes. `own` has a LabPair for each module of its own.
+ */
+gboolean lab_boot_set_map_code(const LabEnv *env, LabBootSet *set, const GPtrArray *own,
+			       GError **error);
+
+/* ---- error-paths.c ---- */
+
+/* Adds the cases that may reach the changed lines which have not run so far. */
+gboolean lab_run_add_error_paths(LabRunFolder *folder, const GPtrArray *sets, GError **error);
 
 /* ---- runners.c ---- */
 
@@ -116,7 +136,7 @@ typedef struct {
 	const char *initramfs;
 	gboolean instructions;
 	gboolean coverage; /* record the code that runs */
-	gboolean warm;	  /* it may start from a saved state, if it is untimed */
+	gboolean warm;	   /* it may start from a saved state, if it is untimed */
 	gboolean movable; /* another host can take it, if its guest cannot be started on this one */
 	const char *dir;  /* for its logs */
 	gboolean durable; /* its logs must outlast a crash of the host */

@@ -121,7 +121,7 @@ LabPlan *lab_plan_make(const LabEnv *env, const LabRunRequest *request)
 	plan->seed = request->seed ?: g_random_int_range(1, G_MAXINT32);
 	plan->aa = request->aa;
 	plan->cold = env->cold || request->probe;
-	plan->coverage = request->coverage;
+	plan->coverage = request->coverage || (request->series && request->series->reach > 0);
 	plan->probe = request->probe != NULL;
 	plan->series = lab_series_copy(request->series);
 	LAB_EACH (const LabGroup, asked, request->groups)
@@ -153,8 +153,11 @@ LabTrial *lab_plan_trial(const LabGroup *group, const LabRunner *runner, const L
 	trial->mode = mode;
 	trial->round = round;
 	trial->seed = seed_of(run_seed, trial);
-	trial->accel = g_strdup(runner->kvm && clock != LAB_MODE_INSTRUCTIONS ? "kvm" : "tcg");
-	trial->host = g_strdup(lab_pool_host_name(runner->pool_host));
+	trial->accel = g_strdup(
+		runner->kvm && clock != LAB_MODE_INSTRUCTIONS && mode != LAB_MODE_COVERAGE ? "kvm" :
+											     "tcg");
+	trial->host =
+		mode == LAB_MODE_COVERAGE ? NULL : g_strdup(lab_pool_host_name(runner->pool_host));
 	trial->marker = g_strdup_printf("%08x%08x", g_random_int(), g_random_int());
 	trial->started = timestamp();
 	return trial;

@@ -26,7 +26,8 @@ void lab_rounds_add(LabRounds *rounds, LabObservation *seen)
 
 	g_ptr_array_add(rounds->seen->pdata[trial->side], seen);
 	g_hash_table_insert(rounds->finished, g_memdup2(&key, sizeof(key)), trial);
-	rounds->host = trial->host;
+	if (trial->mode != LAB_MODE_COVERAGE)
+		rounds->host = trial->host;
 }
 
 LabRounds *lab_rounds_open(const LabRunFolder *folder, const LabBootSet *set, const LabCase *spec,
@@ -162,6 +163,25 @@ static gint64 most_at_once(const LabRounds *rounds, gint64 done)
 				     MAX(LATER_ROUNDS, rounds->runner->pool_host->slots);
 }
 
+/* A case that went well without recording what it ran gets one trial that does. */
+static void add_coverage(const LabRounds *rounds, GPtrArray *batches)
+{
+	guint last = rounds->seen->len - 1;
+	gboolean good = FALSE;
+
+	LAB_EACH (const LabObservation, seen, (GPtrArray *)rounds->seen->pdata[last]) {
+		if (seen->trial->covered || seen->trial->mode == LAB_MODE_COVERAGE)
+			return;
+		good |= seen->good;
+	}
+	if (!good)
+		return;
+	GPtrArray *batch = lab_trial_list();
+
+	g_ptr_array_add(batch, new_trial(rounds, last, LAB_MODE_COVERAGE, 0));
+	g_ptr_array_add(batches, batch);
+}
+
 static void add_comparisons(const LabRounds *rounds, GPtrArray *batches)
 {
 	g_autofree ByMode *wanted = g_new0(ByMode, rounds->seen->len);
@@ -189,6 +209,8 @@ static void add_comparisons(const LabRounds *rounds, GPtrArray *batches)
 		add_rounds(rounds, mode, wanted, batches);
 	if (!batches->len)
 		add_rounds(rounds, LAB_MODE_CALLGRAPH, wanted, batches);
+	if (!batches->len && rounds->set->coverage)
+		add_coverage(rounds, batches);
 }
 
 /* One trial for each core at a time, as any of them may be the last that is needed. */
@@ -216,12 +238,14 @@ GPtrArray *lab_rounds_next(LabRounds *rounds, const LabRunProbe *probe)
 	return batches;
 }
 
-gboolean lab_rounds_covers(const LabRounds *rounds, const LabRunner *runner, const LabTrial *trial)
+/* Both sides do, so that they stay matched. The plugin would slow the wall clock. */
+gboolean lab_rounds_covers(const LabRounds *rounds, const LabTrial *trial)
 {
 	const LabBuild *build = rounds->set->builds->pdata[trial->side];
 
-	return rounds->plan->coverage && build->vmlinux && trial->mode == LAB_MODE_PLAIN &&
-	       !runner->kvm && !runner->pool_host->host;
+	return rounds->set->coverage && build->vmlinux && !trial->host &&
+	       g_str_equal(trial->accel, "tcg") && trial->mode != LAB_MODE_WALL &&
+	       trial->mode != LAB_MODE_CALLGRAPH;
 }
 
 static gboolean complained_at_boot(const LabObservation *seen)

@@ -32,7 +32,7 @@ void lab_rounds_add(LabRounds *rounds, LabObservation *seen);
 GPtrArray *lab_rounds_next(LabRounds *rounds, const LabRunProbe *probe);
 
 /* Whether the trial is to record the code that it runs. */
-gboolean lab_rounds_covers(const LabRounds *rounds, const LabRunner *runner, const LabTrial *trial);
+gboolean lab_rounds_covers(const LabRounds *rounds, const LabTrial *trial);
 
 /* Whether its next trials must boot cold, because one of its trials went wrong. */
 gboolean lab_rounds_needs_cold(const LabRounds *rounds);

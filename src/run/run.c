@@ -112,10 +112,6 @@ static LabRunResult *run_trials(const LabEnv *env, LabRunFolder *folder, const L
 {
 	GError *cause = NULL;
 
-	if (lab_runfolder_plan(folder)->coverage)
-		LAB_EACH (const LabBootSet, set, sets)
-			LAB_EACH (const LabRunner, runner, set->runners)
-				lab_vm_find_plugin(env, set->arch, runner->emulator);
 	if (lab_schedule(env, folder, sets, probe, &cause) && record_losses(folder, pool, &cause))
 		lab_runfolder_finish(folder, &cause);
 	return conclude(folder, probe, cause, error);
@@ -125,8 +121,12 @@ static GPtrArray *sets_of(const LabPlan *plan, LabHostPool *pool)
 {
 	GPtrArray *sets = g_ptr_array_new_with_free_func((GDestroyNotify)lab_boot_set_free);
 
-	LAB_EACH (LabGroup, group, plan->groups)
-		g_ptr_array_add(sets, lab_boot_set_new(group, pool));
+	LAB_EACH (LabGroup, group, plan->groups) {
+		LabBootSet *set = lab_boot_set_new(group, pool);
+
+		set->coverage = plan->coverage;
+		g_ptr_array_add(sets, set);
+	}
 	return sets;
 }
 
@@ -138,6 +138,7 @@ static LabRunResult *start(const LabEnv *env, const LabRunRequest *request, GErr
 	g_autofree char *fresh = g_build_filename(env->state_dir, "runs", plan->id, NULL);
 
 	if (!for_each_set(env, sets, lab_boot_set_check, error) ||
+	    !for_each_set(env, sets, lab_boot_set_find_recorder, error) ||
 	    !for_each_set(env, sets, lab_boot_set_build, error) ||
 	    !for_each_set(env, sets, lab_accel_choose, error))
 		return NULL;
@@ -187,6 +188,7 @@ static LabRunResult *go_on(const LabEnv *env, LabRunFolder *folder, const LabRun
 		return NULL;
 	LAB_EACH (LabBootSet, set, sets)
 		if (!set->failure && (!lab_boot_set_find_runners(env, set, error) ||
+				      !lab_boot_set_find_recorder(env, set, error) ||
 				      !lab_accel_restore(env, set, error)))
 			return NULL;
 	if (!lab_runfolder_resume(folder, error))
@@ -262,4 +264,14 @@ GPtrArray *lab_run_build(const LabEnv *env, const LabScenario *scenario, GError 
 	g_autoptr(LabBootSet) set = lab_boot_set_new(group, NULL);
 
 	return lab_boot_set_build(env, set, error) ? g_ptr_array_ref(set->builds) : NULL;
+}
+
+LabBuild *lab_run_configure(const LabEnv *env, const LabScenario *scenario, GError **error)
+{
+	g_autoptr(LabGroup) group = lab_group_new();
+
+	group->scenario = lab_scenario_copy(scenario);
+	g_autoptr(LabBootSet) set = lab_boot_set_new(group, NULL);
+
+	return lab_boot_set_configure(env, set, error);
 }

@@ -101,8 +101,13 @@ static gboolean fill(const char *dir, void *data, GError **error)
 	if (watch->logs.error || watch->trial->console_cut)
 		return lab_fail(error, LAB_ERROR_FAILED, "the boot's log is not whole");
 	g_autofree char *console = lab_file_read(log, LAB_LOG_LIMIT, &length, error);
+	g_autofree char *blocks = g_build_filename(dir, LAB_FILE_BOOT_BLOCKS, NULL);
 
-	return console && write_part(dir, LAB_FILE_CONSOLE, console, length, error) &&
+	return console &&
+	       (!watch->boot_blocks ||
+		lab_blocks_write(watch->boot_blocks, watch->setup->build->vmlinux, blocks,
+				 error)) &&
+	       write_part(dir, LAB_FILE_CONSOLE, console, length, error) &&
 	       write_part(dir, GREETING, watch->saved.greeting->data, watch->saved.greeting->len,
 			  error);
 }

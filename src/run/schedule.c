@@ -32,6 +32,9 @@ typedef struct {
 	guint trials_planned;
 	guint trials_done;
 	LabStep *step;
+	GHashTable *opened; /* the cases */
+	double began;
+	double optional_began; /* when the first optional case had its turn, or 0 */
 } Schedule;
 
 static LabObservation *run_trial(const Schedule *schedule, const Task *task, LabTrial *trial,
@@ -47,9 +50,14 @@ static LabObservation *run_trial(const Schedule *schedule, const Task *task, Lab
 
 	setup.dir = dir;
 	setup.durable = TRUE;
-	setup.coverage = lab_rounds_covers(rounds, task->runner, trial);
 	setup.warm = !task->cold;
 	setup.movable = task->movable;
+	if (lab_rounds_covers(rounds, trial)) {
+		setup.coverage = TRUE;
+		setup.emulator = rounds->set->recorder;
+		setup.host = NULL;
+		setup.movable = FALSE;
+	}
 	if (!lab_trial_execute(schedule->env, &setup, trial, error) ||
 	    !lab_runfolder_end_trial(schedule->folder, trial, error))
 		return NULL;
@@ -206,6 +214,17 @@ static void take_finished(Schedule *schedule)
 	advance_or_close(schedule, rounds);
 }
 
+/* However long the other cases took, the optional ones get half of the time. */
+static gboolean is_too_late(Schedule *schedule, const LabGroup *group)
+{
+	double now = lab_now();
+
+	if (schedule->optional_began == 0)
+		schedule->optional_began = now;
+	return group->time > 0 && now > schedule->began + group->time &&
+	       now > schedule->optional_began + group->time / 2;
+}
+
 /* Only as many cases at once as keep the hosts busy. */
 static void open_when_there_is_room(Schedule *schedule, const LabBootSet *set, const LabCase *spec)
 {
@@ -219,10 +238,31 @@ static void open_when_there_is_room(Schedule *schedule, const LabBootSet *set, c
 	LabRounds *rounds =
 		lab_rounds_open(schedule->folder, set, spec, schedule->timed_series, &error);
 
-	if (rounds)
-		advance_or_close(schedule, rounds);
-	else
+	if (!rounds)
 		abandon(schedule, error);
+	else if (spec->optional && !g_hash_table_size(rounds->finished) &&
+		 is_too_late(schedule, set->group))
+		lab_rounds_free(rounds);
+	else
+		advance_or_close(schedule, rounds);
+}
+
+static void open_cases(Schedule *schedule, const GPtrArray *sets, gboolean optional)
+{
+	LAB_EACH (const LabBootSet, set, sets)
+		if (lab_boot_set_can_boot(set, 0))
+			LAB_EACH (LabCase, spec, set->group->scenario->cases)
+				if (spec->optional == optional &&
+				    g_hash_table_add(schedule->opened, spec))
+					open_when_there_is_room(schedule, set, spec);
+}
+
+static void run_cases(Schedule *schedule, const GPtrArray *sets)
+{
+	open_cases(schedule, sets, FALSE);
+	open_cases(schedule, sets, TRUE);
+	while (schedule->pending)
+		take_finished(schedule);
 }
 
 static void pool_free(void *pool)
@@ -236,6 +276,7 @@ gboolean lab_schedule(const LabEnv *env, LabRunFolder *folder, const GPtrArray *
 	g_autoptr(GAsyncQueue) finished = g_async_queue_new();
 	g_autoptr(LabStep) step = lab_step_begin(env, "Running trials");
 	g_autoptr(GHashTable) stranded = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) opened = g_hash_table_new(NULL, NULL);
 	Schedule schedule = { .env = env,
 			      .folder = folder,
 			      .probe = probe,
@@ -243,14 +284,15 @@ gboolean lab_schedule(const LabEnv *env, LabRunFolder *folder, const GPtrArray *
 			      .stranded = stranded,
 			      .finished = finished,
 			      .timed_series = lab_plan_timed_series(lab_runfolder_plan(folder)),
-			      .step = step };
+			      .step = step,
+			      .opened = opened,
+			      .began = lab_now() };
+	const LabPlan *plan = lab_runfolder_plan(folder);
 
-	LAB_EACH (const LabBootSet, set, sets)
-		if (lab_boot_set_can_boot(set, 0))
-			LAB_EACH (const LabCase, spec, set->group->scenario->cases)
-				open_when_there_is_room(&schedule, set, spec);
-	while (schedule.pending)
-		take_finished(&schedule);
+	run_cases(&schedule, sets);
+	if (!schedule.error && plan->series && plan->coverage &&
+	    lab_run_add_error_paths(folder, sets, &schedule.error))
+		run_cases(&schedule, sets);
 	g_hash_table_unref(schedule.pools);
 	/* The report is made in this thread, which cannot reuse what the pools' threads freed. */
 	malloc_trim(0);

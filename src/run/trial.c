@@ -280,10 +280,10 @@ static gboolean attempt(const LabEnv *env, Attempts *attempts, LabTrial *trial, 
 	g_free(watch.socket_dir);
 	lab_klog_flush(klog);
 	attempts->retry = review(&watch, attempts->discarded < MOST_DISCARDED);
-	lab_saved_clear(&watch.saved);
 	gboolean fine = lab_logs_close(&watch.logs, error);
 
 	fine = lab_watch_save_blocks(&watch, fine ? error : NULL) && fine;
+	lab_saved_clear(&watch.saved);
 	dispose_of_disk(&watch);
 	fine = fine && trial_counts(&watch, error);
 	g_clear_error(&watch.lost);

@@ -68,7 +68,7 @@ void lab_watch_see_through(LabWatch *watch);
 /* then.c: if the case has `then`, and its first boot went well. It may leave watch->vm NULL. */
 void lab_watch_boot_again(LabWatch *watch);
 
-/* coverage.c */
+/* blocks.c */
 void lab_watch_take_blocks(LabWatch *watch); /* those that the guest has run so far */
 void lab_watch_stop_guest(LabWatch *watch);  /* takes them first */
 gboolean lab_watch_save_blocks(LabWatch *watch, GError **error);

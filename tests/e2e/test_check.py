@@ -112,7 +112,7 @@ def first_id(mbox):
 
 
 def picked(plan):
-    return [(group["scenario"], group["arch"]) for group in plan["plan"]]
+    return [(group["scenario"], group["arch"]) for group in plan["plan"] if not group["tests"]]
 
 
 def test_every_form_gives_the_same_plan_and_changes_nothing(lab, tree, lore):
@@ -368,3 +368,90 @@ def test_b4_names_the_base_of_its_review_branch(lab, tree, lore):
     assert plan({**stacked, "first-patch-commit": tree.id("HEAD^")})["series"]["base"] == needed
     lab.write("tracking", "{")
     assert "B4_TRACKING_FILE" in tree.plan("--b4", stdin=thread, status=2)["error"]
+
+
+# The tests that are picked, from an index and a tree that are made up.
+
+INDEX = """labctl test index 1
+T 2.0 kselftest:toys:any
+T 2.0 kselftest:toys:rare_test
+T 30.0 kselftest:rope:slow
+F mm/util.c
+hot 900 0
+rare 2 1 2
+"""
+UTIL = "int hot(void)\n{\n\treturn %d;\n}\n\nint rare(void)\n{\n\treturn %d;\n}\n"
+
+
+@pytest.fixture
+def indexed(lab, tree):
+    (lab.folder / "state").mkdir()
+    (lab.folder / "state" / "test-index.gz").write_bytes(gzip.compress(INDEX.encode()))
+    tree.commit("mm: functions", {
+        "mm/util.c": UTIL % (0, 0),
+        "mm/Makefile": "obj-y := mmap.o util.o\nobj-$(CONFIG_UTIL_KUNIT_TEST) += util_kunit.o\n",
+        "mm/util_kunit.c": 'static struct kunit_suite suite = {\n\t.name = "toy-util",\n};\n',
+        "MAINTAINERS": "KITES\nF:\tdrivers/toys/\nF:\ttools/testing/selftests/kites/\n",
+        "tools/testing/selftests/Makefile": "TARGETS += kites\nTARGETS += kites/box\n"})
+    return tree
+
+
+def chosen(plan):
+    """Those of the made-up tests, since the shipped index may add its own."""
+    return {test["test"]: test for test in plan["plan"][-1]["tests"]
+            if re.match("kselftest:(toys|rope|kites)|kunit:toy", test["test"])}
+
+
+def test_a_rare_function_weighs_more_than_a_hot_one(indexed):
+    indexed.commit("mm: both", {"mm/util.c": UTIL % (1, 1)})
+    plan = indexed.plan("HEAD")
+    tests = list(chosen(plan))
+    assert tests[0] == "kselftest:toys:rare_test" and "kselftest:toys:any" in tests
+    assert chosen(plan)["kunit:toy-util"]["why"] == "the makefile builds it beside mm/util.c"
+    profiles = {group["scenario"]: group["profile"] for group in plan["plan"]}
+    assert profiles["picked-tests"] == profiles["syscalls"] == "general-debug"
+    assert profiles["core-costs"] == "timing"
+
+
+def test_time_leaves_out_what_does_not_fit(indexed):
+    indexed.commit("mm: rare", {"mm/util.c": UTIL % (0, 1)})
+    tests = chosen(indexed.plan("HEAD", "--time", "20s", "--jobs", "2"))
+    assert tests["kselftest:toys:rare_test"]["chosen"]
+    assert not tests["kselftest:rope:slow"]["chosen"]
+
+
+def test_the_series_own_test_goes_first_and_maintainers_names_others(indexed):
+    indexed.commit("kites", {"drivers/toys/kite.c": "int a = 1;\n",
+                             "tools/testing/selftests/kites/box/fly.c": "int main;\n"})
+    tests = chosen(indexed.plan("HEAD"))
+    assert list(tests)[0] == "kselftest:kites/box:fly*"
+    assert tests["kselftest:kites"]["why"].startswith("MAINTAINERS")
+
+
+def test_a_line_under_an_ifdef_gets_its_option(indexed):
+    text = (UTIL % (0, 0)).replace("{\n", "{\n#ifdef CONFIG_YOYO\n\tspin();\n#endif\n", 1)
+    indexed.commit("mm: yo-yo", {"mm/util.c": text})
+    options = {group["scenario"]: group["options"] for group in indexed.plan("HEAD")["plan"]}
+    assert "CONFIG_YOYO=y" in options["syscalls"] and not options["core-costs"]
+
+
+def test_a_reproducer_runs_beside_the_suite(lab, indexed):
+    lab.write("repro.c", "int main(void) { return 0; }\n")
+    plan = indexed.plan("HEAD", "--scenario", "repro.c")["plan"]
+    assert [(group["scenario"], group["profile"]) for group in plan[:2]] == [
+        ("repro.c", "general-debug"), ("syscalls", "general-debug")]
+
+
+def test_tests_lists_those_for_a_path_or_a_function(lab, indexed):
+    assert lab.json("tests", "rare")["tests"][0]["test"] == "kselftest:toys:rare_test"
+    assert "kunit:toy-util" in lab("tests", "util.c", cwd=indexed.path / "mm").stdout
+    assert "No test is known to run nowhere" in lab("tests", "nowhere", status=3).stderr
+
+
+def test_the_shipped_index_knows_the_futex_tests(lab):
+    assert "kselftest:futex:run.sh" in lab("tests", "futex_requeue").stdout
+
+
+@pytest.mark.parametrize("flag", ["--reach=0.5", "--reach=101", "--reach=half", "--time=0"])
+def test_a_bad_limit_is_refused(tree, flag):
+    assert flag.split("=")[0] in tree.refusal(flag)

@@ -49,7 +49,8 @@ def options(module_lab):
 
 
 def test_programs_agents_and_data_are_installed(lab, prefix):
-    helpers = ["labvirt", "labagent-x86_64", "labagent-arm64", "labagent-ppc64le"]
+    helpers = ["labvirt", "liblabplugin.so",
+               "labagent-x86_64", "labagent-arm64", "labagent-ppc64le"]
     for path in "bin/labd", *(f"libexec/labctl/{name}" for name in helpers):
         assert os.access(prefix / path, os.X_OK), path
     for folder in "scenarios", "kernels", "images", "schemas", "lab/devices", "lab/suites":

@@ -79,7 +79,8 @@ def test_a_harmless_series_passes(check, form):
     report = check("harmless", form, status=0)
     assert report["verdict"] == "pass"
     assert report["series"]["must_compile"] == ["kernel/sys.c"]
-    assert set(results(report)) == {"syscalls", "core-costs", "smp-costs"}
+    assert set(results(report)) == {"syscalls", "picked-tests", "core-costs", "smp-costs"}
+    assert (report["coverage"]["lines"], report["coverage"]["ran"]) == (1, 1)
     assert all(result["matched"] and not result["same_image"] for result in report["results"])
 
 

@@ -94,6 +94,10 @@ def test_a_file_can_be_mounted_through_a_loop_device(lab):
                                "--package", "e2fsprogs", "--", "sh", "-c", script).stdout
 
 
+def test_a_selftest_can_ask_whether_its_module_exists(lab):
+    assert verdicts(run(lab, "kselftest:static_keys", status=0)) == ["pass"]
+
+
 def test_a_power_cut_finds_a_sync_that_does_not_flush(lab, patch):
     case = {
         "run": "mkfs.ext4 -q -O ^has_journal $LAB_SCRATCH0; mount $LAB_SCRATCH0 /mnt\n"
@@ -159,3 +163,22 @@ def test_a_kunit_suite_that_fails_at_boot_is_a_regression(lab, patch):
                     "config": ["CONFIG_TEST_LIST_SORT=y"],
                     "patched": {"patches": [str(patch("sort.patch", UNSTABLE_SORT))]}}}))
     assert "failed kernel test: list_sort" in lab.json("run", path, status=1)["reason"]
+
+
+def check(lab, tree, path, *flags, status):
+    """Checks the one bug that is planted in that file, on the general profile."""
+    commit = tree.commit("Plant a bug\n", {path: BUGS[path]}, "main")
+    suite = lab.write("quick.suite", "[suite]\nalways = syscalls\ntest_profile = general\n")
+    return lab.json("check", "--tree", tree, commit, "--suite", suite, *flags, status=status)
+
+
+def test_check_picks_the_selftest_that_finds_a_bug(lab, linux_clone):
+    report = check(lab, linux_clone(), "kernel/futex/waitwake.c", "--time", "1s", status=1)
+    assert "kselftest:futex:run.sh" in report["reason"]
+
+
+def test_check_fails_the_allocations_of_a_function_that_lost_a_test(lab, linux_clone):
+    lab.write("make-eventfd.c", EVENTFD)
+    report = check(lab, linux_clone(), "fs/eventfd.c", "--scenario", "make-eventfd.c",
+                   "--time", "1m", status=1)
+    assert "failing allocations in do_eventfd" in report["reason"]

@@ -31,7 +31,8 @@ char *lab_token_read(const char *path, GError **error);
 gboolean lab_file_write(const char *path, const void *data, gssize length, GError **error);
 /* The same, packed with gzip. */
 gboolean lab_file_write_gzip(const char *path, const void *data, gsize length, GError **error);
-/* Appends what gzip data unpacks to. The error is LAB_ERROR_INPUT, and the caller names the file. */
+/* Appends what gzip data unpacks to. The error is LAB_ERROR_INPUT, and the caller names the file.
+ */
 gboolean lab_gunzip(const void *data, gsize length, gint64 limit, GString *text, GError **error);
 /* Both the file and what it unpacks to are held to `limit`. */
 GString *lab_file_read_gzip(const char *path, gint64 limit, GError **error);

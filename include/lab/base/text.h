@@ -2,7 +2,7 @@
 /* Text made safe for terminals, paths, shells and markup. */
 #pragma once
 
-#include <glib.h>
+#include "lab/base/list.h"
 
 #define LAB_NO_BREAK_SPACE "\xc2\xa0" /* what text copied from a web page has for a space */
 #define LAB_NO_BREAK_CURE \
@@ -28,6 +28,9 @@ char *lab_url_shown(const char *url);
  * starts with "it", so the caller names the file.
  */
 char *lab_text_decode(const char *data, gsize *length, GError **error);
+/* Two lower-case hex digits for each byte, and the byte that two digits stand for. */
+void lab_hex_append(GString *text, const guint8 *bytes, gsize count);
+guint8 lab_hex_byte(const char *digits);
 /* Frees *field and stores a copy of `value` in it. */
 void lab_text_set(char **field, const char *value);
 /* The first match in any bytes, or NULL. `^` and `$` match at each line. */
@@ -35,6 +38,8 @@ GMatchInfo *lab_text_search(const char *pattern, const char *text);
 /* Its first group, and whether there is one. */
 char *lab_text_match(const char *pattern, const char *text);
 gboolean lab_text_has(const char *pattern, const char *text);
+/* The only group of each match, once each. */
+LabStrings *lab_text_find_all(const char *pattern, const char *text);
 
 /*
  * The only way that text gets into HTML or XML. `format` is markup and is written as it is; each %s

@@ -18,12 +18,25 @@ typedef struct {
 	const char *cmdline; /* kernel parameters */
 } LabArchChoice;
 
+/* How a call or a jump holds the distance to its target, in a little-endian word of 32 bits. */
+typedef struct {
+	guint step;	   /* bytes from one place where such a word can be to the next */
+	guint opcode_size; /* 1 if the opcode is the byte before the word; 0 if it is in the word */
+	guint32 opcode_mask;
+	guint32 opcode;
+	guint32 distance;  /* the bits of the word that hold it, with its sign */
+	int unit;	   /* in bytes */
+	guint bias;	   /* from the word to where the distance counts from */
+	guint relative[2]; /* the relocations that have that bias in their addend; a call's first */
+} LabCallEncoding;
+
 typedef struct {
 	const char *name;
 	const char *const *aliases;
 	const char *debian;  /* Debian's name for the architecture */
 	const char *triplet; /* the toolchain is TRIPLET-gcc */
 	int elf_machine;
+	LabCallEncoding call;
 
 	/* The kernel. */
 	const char *kbuild;  /* ARCH= */

@@ -102,6 +102,14 @@ typedef struct {
 	char *config;  /* the final .config, or NULL */
 	char *log;     /* of the build, or NULL */
 	char *inputs;  /* a file that lists each source file that the build read, or NULL */
+	/*
+	 * A gzip file with "SUM SUM NAME" on a line for each function, or NULL. Two kernels have
+	 * the same code for it if either sum agrees. A static one is named file.c:name. The first
+	 * line is for all code and data, as LAB_FUNCTIONS_WHOLE.
+	 */
+	char *functions;
+	char *code_map; /* of a patched side whose coverage is recorded, or NULL; see coverage.h */
+	char *changes; /* beside it: LabChanges against the baseline, or NULL if that is prebuilt */
 	LabStrings *modules;	/* uncompressed .ko files, in the order to load them */
 	char *modprobe_dir;	/* a folder of modules for modprobe, or NULL */
 	GPtrArray *manifest;	/* LabPair */
@@ -112,6 +120,8 @@ typedef struct {
 } LabBuild;
 LAB_RECORD(LabBuild, lab_build)
 
+#define LAB_FUNCTIONS_WHOLE "*"
+
 /* ---- Their configuration ---- */
 
 /* The CONFIG_X of "CONFIG_X=value", and its value. */
@@ -121,3 +131,5 @@ const char *lab_option_value(const char *line);
 LabStrings *lab_kconfig_lines(const char *path, GError **error);
 /* A .config as a table from CONFIG_X to its value. Options that are off are absent. */
 GHashTable *lab_kconfig_read(const char *path, GError **error);
+/* `symbol` has no CONFIG_. */
+gboolean lab_option_is_on(GHashTable *config, const char *symbol);

@@ -2,6 +2,7 @@
 /* The plan of a run: its scenarios, in groups that share kernels. */
 #pragma once
 
+#include "lab/model/change.h"
 #include "lab/model/scenario.h"
 
 /* Cases of one scenario that share their kernels: the same profile and page size. */
@@ -14,6 +15,9 @@ typedef struct {
 	char *emulator; /* QEMU's version */
 	gboolean suite; /* picked for the user: claims are not judged, `failing` is only listed */
 	char *why;	/* it was picked, or NULL */
+	GPtrArray *
+		choices; /* LabChoice: the tests that were considered, if labctl picked its cases */
+	double time;	 /* seconds, after which no more of its optional cases are begun */
 } LabGroup;
 LAB_RECORD(LabGroup, lab_group)
 
@@ -36,6 +40,7 @@ typedef struct {
 	LabStrings *subjects;	  /* of each patch */
 	LabStrings *touched;	  /* every path that they change */
 	LabStrings *must_compile; /* those that some patched build must have read */
+	double reach;		  /* the share of the changed lines that must run; 0 for none */
 } LabSeries;
 LAB_RECORD(LabSeries, lab_series)
 

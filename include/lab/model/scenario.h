@@ -21,6 +21,7 @@ typedef enum {
 	LAB_MODE_INSTRUCTIONS,
 	LAB_MODE_WALL,
 	LAB_MODE_CALLGRAPH, /* sampled, under the case's first clock; never timed */
+	LAB_MODE_COVERAGE,  /* emulated on this host, where the others cannot record what runs */
 	LAB_MODE_COUNT,
 } LabMode;
 extern const char *const lab_mode_names[];
@@ -106,7 +107,10 @@ typedef struct {
 	char *run;
 	LabThen *then;		   /* or NULL */
 	gboolean fail_allocations; /* `run` is repeated, and each of its allocations fails once */
-	char *test;		   /* the entry of `tests:` that it comes from, or NULL */
+	char *fail_within;	   /* with that: only those beneath this symbol; NULL for all */
+	/* labctl picked it. It is left out if time runs short, or if the tree has no such test. */
+	gboolean optional;
+	char *test;	   /* the entry of `tests:` that it comes from, or NULL */
 	gboolean strict;   /* `version: 2`: scripts stop at the first failed command or pipeline */
 	double timeout;	   /* seconds for each run of it, before the profile's scale */
 	LabExpect *expect; /* never NULL */

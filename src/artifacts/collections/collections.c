@@ -32,6 +32,26 @@ void lab_collections_clear(LabScenario *scenario)
 		g_clear_pointer(&spec->test, g_free);
 }
 
+/*
+ * labctl may have picked a test that this tree lacks, or cannot build. That is no fault of the
+ * user's. Takes `cause`.
+ */
+static gboolean pass_over(const LabTests *tests, const LabCase *entry, GError *cause,
+			  GError **error)
+{
+	if (!entry->optional || !g_error_matches(cause, LAB_ERROR, LAB_ERROR_INPUT)) {
+		g_propagate_error(error, cause);
+		return FALSE;
+	}
+	if (tests->build)
+		lab_strings_addf(tests->build->notices, "%s was picked, but %s.", entry->test,
+				 strstr(cause->message, "did not build") ?
+					 "does not build" :
+					 "these kernels have no such test");
+	g_error_free(cause);
+	return TRUE;
+}
+
 gboolean lab_collections_configure(const LabTests *tests, GError **error)
 {
 	LabProfile *shared = ((LabCase *)tests->scenario->cases->pdata[0])->profile;
@@ -41,8 +61,11 @@ gboolean lab_collections_configure(const LabTests *tests, GError **error)
 			continue;
 		const LabCollection *row = row_of(entry, error);
 		guint known = entry->profile->options->len;
+		GError *cause = NULL;
 
-		if (!row || !row->configure(tests, entry, entry->test + strlen(row->prefix), error))
+		if (!row ||
+		    (!row->configure(tests, entry, entry->test + strlen(row->prefix), &cause) &&
+		     !pass_over(tests, entry, cause, error)))
 			return FALSE;
 		/* The cases share one kernel, which is built by the first one's profile. */
 		for (guint i = known, end = entry->profile->options->len; i < end; i++) {
@@ -135,10 +158,12 @@ gboolean lab_collections_build(const LabTests *tests, GError **error)
 	g_free(g_ptr_array_steal(scenario->cases, NULL));
 	LAB_EACH (const LabCase, entry, entries) {
 		const LabCollection *row = entry->test ? row_of(entry, NULL) : NULL;
+		GError *cause = NULL;
 
 		if (!row) {
 			g_ptr_array_add(scenario->cases, lab_case_copy(entry));
-		} else if (!row->list(tests, entry, entry->test + strlen(row->prefix), error)) {
+		} else if (!row->list(tests, entry, entry->test + strlen(row->prefix), &cause) &&
+			   !pass_over(tests, entry, cause, error)) {
 			/* The plan still needs its cases, to report the failure for. */
 			g_ptr_array_set_size(scenario->cases, 0);
 			g_ptr_array_extend_and_steal(scenario->cases, g_steal_pointer(&entries));

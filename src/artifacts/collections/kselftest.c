@@ -65,13 +65,8 @@ static LabStrings *find_all(const char *pattern, const char *dir, const char *fo
 {
 	g_autofree char *path = g_build_filename(dir, folder, name, NULL);
 	g_autofree char *text = lab_file_read(path, TEXT_LIMIT, NULL, NULL);
-	g_auto(GStrv) parts =
-		g_regex_split_simple(pattern, text ?: "", G_REGEX_MULTILINE | G_REGEX_RAW, 0);
-	LabStrings *found = lab_strings_new();
 
-	for (char **part = parts; part[0] && part[1]; part += 2)
-		lab_strings_add_unique(found, part[1]);
-	return found;
+	return lab_text_find_all(pattern, text ?: "");
 }
 
 static gboolean select_folders(const LabTests *tests, const LabCase *entry, const char *name,
@@ -294,6 +289,19 @@ static guint add_cases(const LabTests *tests, const LabCase *entry, const Select
 	return count;
 }
 
+/* Tests that labctl picked for a change to the kernel proper are the baseline's, which are cached.
+ */
+static const LabKernelRequest *source_of_tests(const LabTests *tests, const LabCase *entry)
+{
+	if (!entry->optional || !tests->changes || !tests->baseline)
+		return tests->request;
+	LAB_EACH (const char, path, tests->changes->touched)
+		if (g_str_has_prefix(path, "tools/") || strstr(path, "/uapi/") ||
+		    g_str_has_suffix(path, ".tbl"))
+			return tests->request;
+	return tests->baseline;
+}
+
 static gboolean list(const LabTests *tests, const LabCase *entry, const char *name, GError **error)
 {
 	g_auto(Selection) selection = { 0 };
@@ -302,11 +310,16 @@ static gboolean list(const LabTests *tests, const LabCase *entry, const char *na
 
 	if (!select_folders(tests, entry, name, &selection, error))
 		return FALSE;
-	g_autofree char *dir = build(tests, tests->request, &selection, error);
+	g_autofree char *dir = build(tests, source_of_tests(tests, entry), &selection, error);
 
 	if (!dir)
 		return FALSE;
-	g_ptr_array_add(tests->image->folders, lab_pair_copy(&(LabPair){ INSTALLED, dir }));
+	gboolean installed = FALSE;
+
+	LAB_EACH (const LabPair, pair, tests->image->folders)
+		installed |= g_str_equal(pair->value, dir);
+	if (!installed)
+		g_ptr_array_add(tests->image->folders, lab_pair_copy(&(LabPair){ INSTALLED, dir }));
 	LAB_EACH (const char, folder, selection.folders)
 		count += add_cases(tests, entry, &selection, dir, folder, known, unbuilt);
 	if (!count && unbuilt->len)

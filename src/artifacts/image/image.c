@@ -175,7 +175,7 @@ static gboolean add_busybox(const LabEnv *env, const LabArch *arch, LabTree *tre
 	}
 	/* The kernel calls it by this path. */
 	if (!is_packaged(tree, "modprobe"))
-		lab_tree_put(tree, "usr/sbin/modprobe", S_IFLNK | 0777, "../bin/busybox");
+		lab_tree_put(tree, "usr/sbin/modprobe", S_IFLNK | 0777, "/lab/busybox/modprobe");
 	return lab_tree_add(tree, BUSYBOX, busybox, &following, error) &&
 	       lab_tree_add(tree, "lab/busybox", scripts, &following, error) &&
 	       (!hidden || use_bash(env, arch, tree, error));

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* From a tree and a final .config to a kernel in the cache. */
 #include "build.h"
+#include "changes.h"
 #include "entry.h"
 #include "modules.h"
 #include "options.h"
@@ -102,12 +103,15 @@ static gboolean take_kernel(const Compiling *compiling, const char *dir, LabBuil
 	g_autofree char *image = g_build_filename(dir, "image", NULL);
 	g_autofree char *vmlinux = g_build_filename(dir, "vmlinux", NULL);
 	g_autofree char *inputs = g_build_filename(dir, "inputs", NULL);
+	g_autofree char *functions = g_build_filename(dir, "functions.gz", NULL);
 	g_autoptr(LabStrings) modules = lab_strings_new();
 
 	if (!take(compiling, made, dir, "image", error) ||
 	    !take(compiling, "vmlinux", dir, "vmlinux", error) ||
 	    !take(compiling, ".config", dir, "config", error) ||
 	    (has_modules(compiling) && !take_modules(compiling, dir, modules, error)) ||
+	    !lab_functions_write(compiling->job->request->arch, compiling->objects->objects,
+				 modules, functions, error) ||
 	    !(build->release = read_output(compiling, "include/config/kernel.release", error)) ||
 	    !(build->image_sha256 = lab_file_sha256(image, error)))
 		return FALSE;
@@ -183,6 +187,16 @@ static gboolean add_modules(const LabJob *job, const char *dir, LabBuild *build,
 	return TRUE;
 }
 
+/* An earlier labctl kept no sums of a kernel's functions. */
+static void drop_if_unsummed(const LabEnv *env, const char *kind, const char *name)
+{
+	g_autofree char *dir = lab_cache_find(env, kind, name);
+	g_autoptr(LabBuild) build = lab_build_new();
+
+	if (dir && lab_build_load(build, dir, NULL) && build->vmlinux && !build->functions)
+		lab_cache_drop(dir);
+}
+
 gboolean lab_job_compile(const LabJob *job, const char *request, LabBuild *build, GError **error)
 {
 	g_autoptr(LabKey) key = lab_key_new("kernel 1");
@@ -194,6 +208,9 @@ gboolean lab_job_compile(const LabJob *job, const char *request, LabBuild *build
 	if (!lab_key_add_path(key, "config", build->config, error))
 		return FALSE;
 	g_autofree char *name = lab_key_text(key);
+
+	if (job->request->functions)
+		drop_if_unsummed(job->env, kind, name);
 	g_autofree char *dir = lab_cache_get(job->env, kind, name, fill_kernel, &compiling, error);
 
 	if (!dir || !lab_build_load(build, dir, error))

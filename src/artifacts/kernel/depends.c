@@ -4,6 +4,8 @@
 
 #define MAX_DEPTH 32
 #define TAB_WIDTH 8
+#define MOST_SELECTS 3
+#define MOST_SELECTORS 24 /* that are tried for a symbol */
 
 /* These change what the rest of the configuration means, and the guest may not bear that. */
 static const char *const forbidden[] = { "BROKEN", "COMPILE_TEST", "EXPERT", NULL };
@@ -11,12 +13,15 @@ static const char *const forbidden[] = { "BROKEN", "COMPILE_TEST", "EXPERT", NUL
 typedef struct {
 	gboolean visible;    /* it has a prompt, so asking for it has an effect */
 	LabStrings *depends; /* expressions */
+	char *fallback;	     /* its first default, or NULL */
 } Symbol;
 LAB_RECORD(Symbol, depends_symbol)
-LAB_RECORD_DEFINE(Symbol, depends_symbol, LAB_FIELD(Symbol, visible), LAB_FIELD(Symbol, depends));
+LAB_RECORD_DEFINE(Symbol, depends_symbol, LAB_FIELD(Symbol, visible), LAB_FIELD(Symbol, depends),
+		  LAB_FIELD(Symbol, fallback));
 
 struct LabDepends {
-	GHashTable *symbols; /* by name, without CONFIG_ */
+	GHashTable *symbols;   /* by name, without CONFIG_ */
+	GHashTable *selectors; /* from such a name to the LabStrings of those that select it */
 };
 
 typedef struct {
@@ -27,6 +32,7 @@ typedef struct {
 	GHashTable *seen;   /* paths */
 	GPtrArray *blocks;  /* a LabStrings of conditions for each open if, menu or choice */
 	LabStrings *target; /* what `depends on` adds to, or NULL */
+	const char *name;   /* of the last symbol, even if it was defined before */
 	Symbol *symbol;	    /* being defined, or NULL */
 } Parser;
 
@@ -37,23 +43,18 @@ char *lab_kbuild_next_line(char **rest)
 	return strsep(rest, "\n");
 }
 
-gboolean lab_option_is_on(GHashTable *config, const char *symbol)
-{
-	g_autofree char *name = g_strconcat("CONFIG_", symbol, NULL);
-
-	return g_hash_table_contains(config, name);
-}
-
 static void parse_file(Parser *parser, const char *path, int depth);
 
 static void begin_symbol(Parser *parser, const char *name)
 {
 	/* An option that is defined twice needs only one of its sets of conditions. */
-	if (g_hash_table_contains(parser->kconfig->symbols, name))
+	if (g_hash_table_lookup_extended(parser->kconfig->symbols, name, (void **)&parser->name,
+					 NULL))
 		return;
 	parser->symbol = depends_symbol_new();
 	parser->target = parser->symbol->depends;
-	g_hash_table_insert(parser->kconfig->symbols, g_strdup(name), parser->symbol);
+	g_hash_table_insert(parser->kconfig->symbols, (char *)(parser->name = g_strdup(name)),
+			    parser->symbol);
 	LAB_EACH (const LabStrings, block, parser->blocks)
 		lab_strings_extend(parser->target, block);
 }
@@ -83,6 +84,17 @@ static void parse_entry(Parser *parser, const char *keyword, const char *rest, i
 	}
 }
 
+static void add_selector(Parser *parser, const char *rest)
+{
+	g_autofree char *name = g_strndup(rest, strcspn(rest, " \t"));
+	LabStrings *selectors = g_hash_table_lookup(parser->kconfig->selectors, name);
+
+	if (!selectors)
+		g_hash_table_insert(parser->kconfig->selectors, g_steal_pointer(&name),
+				    selectors = lab_strings_new());
+	lab_strings_add(selectors, parser->name, NULL);
+}
+
 static void parse_line(Parser *parser, const char *keyword, const char *rest, int depth)
 {
 	if (g_strv_contains(LAB_ARGV("config", "menuconfig", "source", "if", "endif", "menu",
@@ -93,6 +105,12 @@ static void parse_line(Parser *parser, const char *keyword, const char *rest, in
 		lab_strings_add(parser->target, rest + strlen("on"), NULL);
 	else if (parser->symbol && g_strv_contains(LAB_ARGV("bool", "tristate", "prompt"), keyword))
 		parser->symbol->visible |= *rest != '\0';
+	else if (parser->name && g_str_equal(keyword, "select"))
+		add_selector(parser, rest);
+	else if (parser->symbol && !parser->symbol->fallback &&
+		 g_strv_contains(LAB_ARGV("default", "def_bool", "def_tristate"), keyword) &&
+		 !g_str_equal(rest, "n"))
+		parser->symbol->fallback = g_strdup(rest);
 }
 
 static int indent_of(const char *line)
@@ -138,6 +156,8 @@ LabDepends *lab_depends_read(const LabArch *arch, LabFileReader read, void *data
 
 	kconfig->symbols =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, depends_symbol_type.free);
+	kconfig->selectors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						   (GDestroyNotify)g_ptr_array_unref);
 	parse_file(&(Parser){ kconfig, arch, read, data, seen, .blocks = blocks }, "Kconfig", 0);
 	return kconfig;
 }
@@ -145,6 +165,7 @@ LabDepends *lab_depends_read(const LabArch *arch, LabFileReader read, void *data
 void lab_depends_free(LabDepends *kconfig)
 {
 	g_hash_table_unref(kconfig->symbols);
+	g_hash_table_unref(kconfig->selectors);
 	g_free(kconfig);
 }
 
@@ -152,6 +173,8 @@ typedef struct {
 	const LabDepends *kconfig;
 	GHashTable *config;
 	LabStrings *queue; /* symbols that must be on */
+	int selects; /* how many more steps from a symbol to one that selects it may be taken */
+	guint variant;
 } Enabling;
 
 static gboolean can_have(const Enabling *enabling, const char *name)
@@ -204,23 +227,79 @@ static gboolean satisfy(Enabling *enabling, const char *expression)
 	return TRUE;
 }
 
-LabStrings *lab_depends_enable(const LabDepends *kconfig, GHashTable *config,
-			       const LabStrings *symbols)
+static LabStrings *enable(Enabling enabling, const LabStrings *symbols);
+
+static int by_length(const void *left, const void *right)
 {
-	g_autoptr(LabStrings) queue = lab_strings_new(), lines = lab_strings_new();
-	Enabling enabling = { kconfig, config, queue };
+	return (int)(*(LabStrings *const *)left)->len - (int)(*(LabStrings *const *)right)->len;
+}
+
+/* For a symbol without a prompt: adds the lines of one that selects it. */
+static void add_selecting(const Enabling *enabling, const char *name, LabStrings *lines)
+{
+	const LabStrings *selectors = g_hash_table_lookup(enabling->kconfig->selectors, name);
+	g_autoptr(GPtrArray) ways =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	Enabling inner = { enabling->kconfig, enabling->config, .selects = enabling->selects - 1 };
+
+	for (guint i = 0; selectors && inner.selects > 0 && i < MIN(selectors->len, MOST_SELECTORS);
+	     i++) {
+		g_autoptr(LabStrings) symbols = lab_strings_new();
+
+		lab_strings_add(symbols, selectors->pdata[i], NULL);
+		g_autoptr(LabStrings) way = enable(inner, symbols);
+
+		if (way->len && !lab_option_is_on(enabling->config, selectors->pdata[i]))
+			g_ptr_array_add(ways, g_steal_pointer(&way));
+	}
+	g_ptr_array_sort(ways, by_length);
+	if (ways->len)
+		LAB_EACH (const char, line,
+			  (LabStrings *)ways->pdata[enabling->variant % ways->len])
+			lab_strings_add_unique(lines, line);
+}
+
+/* Such a symbol is on by its default, as in `def_bool A && B` or `default y if A`, or not at all.
+ */
+static gboolean satisfy_default(Enabling *enabling, const Symbol *symbol)
+{
+	g_autoptr(GString) expression = g_string_new(symbol->fallback);
+
+	g_string_replace(expression, " if ", " && ", 0);
+	return symbol->fallback && satisfy(enabling, expression->str);
+}
+
+static LabStrings *enable(Enabling enabling, const LabStrings *symbols)
+{
+	g_autoptr(LabStrings) queue = enabling.queue = lab_strings_new(), lines = lab_strings_new();
 
 	lab_strings_extend(queue, symbols);
 	LAB_EACH (const char, name, queue) {
-		const Symbol *symbol = g_hash_table_lookup(kconfig->symbols, name);
+		const Symbol *symbol = g_hash_table_lookup(enabling.kconfig->symbols, name);
 
 		if (!can_have(&enabling, name))
 			return lab_strings_new();
 		LAB_EACH (const char, expression, symbol->depends)
 			if (!satisfy(&enabling, expression))
 				return lab_strings_new();
+		g_autofree char *line = g_strdup_printf("CONFIG_%s=y", name);
+
 		if (symbol->visible)
-			lab_strings_addf(lines, "CONFIG_%s=y", name);
+			lab_strings_add_unique(lines, line);
+		else if (enabling.selects && !satisfy_default(&enabling, symbol))
+			add_selecting(&enabling, name, lines);
 	}
 	return g_steal_pointer(&lines);
+}
+
+LabStrings *lab_depends_enable(const LabDepends *kconfig, GHashTable *config,
+			       const LabStrings *symbols)
+{
+	return enable((Enabling){ .kconfig = kconfig, .config = config }, symbols);
+}
+
+LabStrings *lab_depends_select(const LabDepends *kconfig, GHashTable *config,
+			       const LabStrings *symbols, guint variant)
+{
+	return enable((Enabling){ kconfig, config, NULL, MOST_SELECTS, variant }, symbols);
 }

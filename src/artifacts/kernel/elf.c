@@ -30,8 +30,7 @@ static void read_notes(LabElf *facts, Elf_Data *data)
 			continue;
 		GString *hex = g_string_new(NULL);
 
-		for (size_t i = 0; i < MIN(note.n_descsz, BUILD_ID_LIMIT); i++)
-			g_string_append_printf(hex, "%02x", bytes[value + i]);
+		lab_hex_append(hex, bytes + value, MIN(note.n_descsz, BUILD_ID_LIMIT));
 		facts->build_id = g_string_free(hex, FALSE);
 	}
 }

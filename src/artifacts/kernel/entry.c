@@ -18,6 +18,7 @@ gboolean lab_build_store(LabBuild *build, const char *dir, GError **error)
 	note_file(&build->config, dir, "config");
 	note_file(&build->log, dir, "log");
 	note_file(&build->inputs, dir, "inputs");
+	note_file(&build->functions, dir, "functions.gz");
 	return lab_record_write(&lab_build_type, build, file, error);
 }
 
@@ -46,6 +47,7 @@ gboolean lab_build_load(LabBuild *build, const char *dir, GError **error)
 	set_file(&build->config, dir, stored->config);
 	set_file(&build->log, dir, stored->log);
 	set_file(&build->inputs, dir, stored->inputs);
+	set_file(&build->functions, dir, stored->functions);
 	lab_strings_extend(build->warnings, stored->warnings);
 	return TRUE;
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The steps from a request to a kernel: source, patches, configuration, compilation. */
+#include "changes.h"
 #include "manifest.h"
 #include "tools.h"
 
@@ -74,9 +75,14 @@ static LabBuild *build_or_check(const LabEnv *env, const LabKernelRequest *reque
 	}
 }
 
+LabBuild *lab_kernel_configure(const LabEnv *env, const LabKernelRequest *request, GError **error)
+{
+	return build_or_check(env, request, GOAL_CHECK, error);
+}
+
 gboolean lab_kernel_check(const LabEnv *env, const LabKernelRequest *request, GError **error)
 {
-	g_autoptr(LabBuild) build = build_or_check(env, request, GOAL_CHECK, error);
+	g_autoptr(LabBuild) build = lab_kernel_configure(env, request, error);
 
 	return build != NULL;
 }
@@ -84,6 +90,30 @@ gboolean lab_kernel_check(const LabEnv *env, const LabKernelRequest *request, GE
 LabBuild *lab_kernel_build(const LabEnv *env, const LabKernelRequest *request, GError **error)
 {
 	return build_or_check(env, request, GOAL_BUILD, error);
+}
+
+static LabOrigin *get_patched(const LabEnv *env, const LabKernelRequest *request, GError **error)
+{
+	/* Nothing of the tree is run here, so it needs no sandbox. */
+	g_autoptr(LabOrigin) origin =
+		lab_origin_get(env, request->arch, request->side->source, error);
+	g_autoptr(LabBuild) build = lab_build_new();
+
+	if (origin && !origin->tree)
+		lab_fail(error, LAB_ERROR_NOT_FOUND, "%s is prebuilt", request->side->source->spec);
+	else if (origin && lab_tree_patch(env, origin->tree, request, build, error))
+		return g_steal_pointer(&origin);
+	return NULL;
+}
+
+LabChanges *lab_kernel_changes(const LabEnv *env, const LabKernelRequest *baseline,
+			       const LabKernelRequest *patched, guint most, const char *inputs,
+			       GError **error)
+{
+	g_autoptr(LabOrigin) before = get_patched(env, baseline, error);
+	g_autoptr(LabOrigin) after = before ? get_patched(env, patched, error) : NULL;
+
+	return after ? lab_tree_changes(env, before->tree, after->tree, most, inputs, error) : NULL;
 }
 
 /* The side's source with its patches, but without instrumentation, which tests do not need. */

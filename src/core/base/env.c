@@ -91,8 +91,8 @@ LabEnv *lab_env_new(void)
 
 void lab_env_free(LabEnv *env)
 {
-	char *texts[] = { env->cache_dir, env->state_dir,     env->lease_dir,	env->data_dir,
-			  env->agent_dir, env->program_dir,   env->helper_dir,	env->accel,
+	char *texts[] = { env->cache_dir, env->state_dir,     env->lease_dir,	 env->data_dir,
+			  env->agent_dir, env->program_dir,   env->helper_dir,	 env->accel,
 			  env->backend,	  env->debian_mirror, env->debian_suite, env->plugin_dir };
 
 	for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)

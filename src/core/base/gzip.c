@@ -5,7 +5,8 @@
 
 gboolean lab_file_write_gzip(const char *path, const void *data, gsize length, GError **error)
 {
-	g_autoptr(GZlibCompressor) zlib = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, LEVEL);
+	g_autoptr(GZlibCompressor) zlib =
+		g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, LEVEL);
 	g_autoptr(GOutputStream) memory = g_memory_output_stream_new_resizable();
 	g_autoptr(GOutputStream) stream = g_converter_output_stream_new(memory, G_CONVERTER(zlib));
 	GMemoryOutputStream *packed = G_MEMORY_OUTPUT_STREAM(memory);

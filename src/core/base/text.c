@@ -187,3 +187,28 @@ gboolean lab_text_has(const char *pattern, const char *text)
 
 	return match != NULL;
 }
+
+void lab_hex_append(GString *text, const guint8 *bytes, gsize count)
+{
+	for (gsize i = 0; i < count; i++) {
+		g_string_append_c(text, "0123456789abcdef"[bytes[i] >> 4]);
+		g_string_append_c(text, "0123456789abcdef"[bytes[i] & 0xf]);
+	}
+}
+
+guint8 lab_hex_byte(const char *digits)
+{
+	return (guint8)((guint)g_ascii_xdigit_value(digits[0]) << 4 |
+			(guint)g_ascii_xdigit_value(digits[1]));
+}
+
+LabStrings *lab_text_find_all(const char *pattern, const char *text)
+{
+	g_auto(GStrv) parts =
+		g_regex_split_simple(pattern, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+	LabStrings *found = lab_strings_new();
+
+	for (char **part = parts; part[0] && part[1]; part += 2)
+		lab_strings_add_unique(found, part[1]);
+	return found;
+}

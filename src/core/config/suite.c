@@ -5,7 +5,8 @@
 #define SCENARIO_FILE "/scenario.yaml"
 
 LAB_RECORD_DEFINE(LabSuite, lab_suite, LAB_FIELD(LabSuite, name), LAB_FIELD(LabSuite, description),
-		  LAB_FIELD(LabSuite, scenarios), LAB_FIELD(LabSuite, always));
+		  LAB_FIELD(LabSuite, scenarios), LAB_FIELD(LabSuite, always),
+		  LAB_FIELD(LabSuite, test_profile));
 
 /* What lies at `name` comes before a shipped scenario of that name. */
 static const char *find_scenario(Reader *r, const Node *node)
@@ -75,16 +76,25 @@ static void add_scenarios(Reader *r, const Node *node, LabStrings *paths)
 	}
 }
 
+/* A shipped one's name, or else the file's whole path. */
+static const char *read_profile(Reader *r, const Node *node)
+{
+	const char *path = node ? cfg_data_file(r, node, "profile", "kernels", ".profile") : NULL;
+
+	return path && !strpbrk(node->text, "/.") ? node->text : path;
+}
+
 static void read_suite(Reader *r, const char *path, LabSuite *suite)
 {
-	const Node *section =
-		cfg_ini_section(r, path, "suite", LAB_ARGV("description", "scenarios", "always"));
+	const Node *section = cfg_ini_section(
+		r, path, "suite", LAB_ARGV("description", "scenarios", "always", "test_profile"));
 
 	cfg_enter(r, path);
 	suite->name = g_strdup(cfg_stem(r, path));
 	suite->description = g_strdup(cfg_line(r, cfg_get(section, "description")));
 	add_scenarios(r, cfg_get(section, "scenarios"), suite->scenarios);
 	add_scenarios(r, cfg_get(section, "always"), suite->always);
+	suite->test_profile = g_strdup(read_profile(r, cfg_get(section, "test_profile")));
 	LAB_EACH (const char, always, suite->always)
 		lab_strings_add_unique(suite->scenarios, always);
 	if (section && !r->faults && !suite->scenarios->len)

@@ -7,6 +7,11 @@
 #define KUNIT "kunit:[^\\[\\]\\n]+"
 #define LTP "ltp:[^\\[\\]\\n]+:\\w[\\w.-]*(/" GLOB ")?"
 
+gboolean lab_config_is_test(const char *entry)
+{
+	return lab_text_has("\\A(?:" KSELFTEST "|" KUNIT ")\\z", entry);
+}
+
 const char *cfg_test(Reader *r, const Node *node)
 {
 	const char *text = cfg_match(r, node, KSELFTEST "|" KUNIT "|" LTP,

@@ -42,8 +42,9 @@ LAB_RECORD_DEFINE(LabBuild, lab_build, LAB_FIELD_OF(LabBuild, status, lab_build_
 		  LAB_FIELD(LabBuild, image), LAB_FIELD(LabBuild, image_sha256),
 		  LAB_FIELD(LabBuild, disk), LAB_FIELD(LabBuild, vmlinux),
 		  LAB_FIELD(LabBuild, config), LAB_FIELD(LabBuild, log),
-		  LAB_FIELD(LabBuild, inputs), LAB_FIELD(LabBuild, modules),
-		  LAB_FIELD(LabBuild, modprobe_dir),
+		  LAB_FIELD(LabBuild, inputs), LAB_FIELD(LabBuild, functions),
+		  LAB_FIELD(LabBuild, code_map), LAB_FIELD(LabBuild, changes),
+		  LAB_FIELD(LabBuild, modules), LAB_FIELD(LabBuild, modprobe_dir),
 		  LAB_FIELD_OF(LabBuild, manifest, &lab_pair_type), LAB_FIELD(LabBuild, instrument),
 		  LAB_FIELD(LabBuild, dropped), LAB_FIELD(LabBuild, warnings),
 		  LAB_FIELD(LabBuild, notices));
@@ -97,4 +98,11 @@ GHashTable *lab_kconfig_read(const char *path, GError **error)
 					    g_strdup(lab_option_value(line)));
 	}
 	return config;
+}
+
+gboolean lab_option_is_on(GHashTable *config, const char *symbol)
+{
+	g_autofree char *name = g_strconcat("CONFIG_", symbol, NULL);
+
+	return g_hash_table_contains(config, name);
 }

@@ -5,20 +5,22 @@ LAB_RECORD_DEFINE(LabGroup, lab_group, LAB_FIELD(LabGroup, id),
 		  LAB_FIELD_OF(LabGroup, scenario, &lab_scenario_type), LAB_FIELD(LabGroup, accel),
 		  LAB_FIELD(LabGroup, accel_reason), LAB_FIELD(LabGroup, backend),
 		  LAB_FIELD(LabGroup, emulator), LAB_FIELD(LabGroup, suite),
-		  LAB_FIELD(LabGroup, why));
+		  LAB_FIELD(LabGroup, why), LAB_FIELD_OF(LabGroup, choices, &lab_choice_type),
+		  LAB_FIELD(LabGroup, time));
 
 LAB_RECORD_DEFINE(LabSeries, lab_series, LAB_FIELD(LabSeries, origin), LAB_FIELD(LabSeries, base),
 		  LAB_FIELD(LabSeries, base_reason), LAB_FIELD(LabSeries, subject),
 		  LAB_FIELD(LabSeries, message_id), LAB_FIELD(LabSeries, repository),
 		  LAB_FIELD(LabSeries, subjects), LAB_FIELD(LabSeries, touched),
-		  LAB_FIELD(LabSeries, must_compile));
+		  LAB_FIELD(LabSeries, must_compile), LAB_FIELD(LabSeries, reach));
 
 LAB_RECORD_DEFINE(LabPlan, lab_plan, LAB_FIELD(LabPlan, format), LAB_FIELD(LabPlan, id),
 		  LAB_FIELD(LabPlan, version), LAB_FIELD(LabPlan, created),
 		  LAB_FIELD(LabPlan, command), LAB_FIELD(LabPlan, cwd),
 		  LAB_FIELD_OF(LabPlan, host, &lab_pair_type), LAB_FIELD(LabPlan, tester),
-		  LAB_FIELD(LabPlan, seed), LAB_FIELD(LabPlan, aa), LAB_FIELD(LabPlan, cold), LAB_FIELD(LabPlan, coverage),
-		  LAB_FIELD(LabPlan, probe), LAB_FIELD_OF(LabPlan, series, &lab_series_type),
+		  LAB_FIELD(LabPlan, seed), LAB_FIELD(LabPlan, aa), LAB_FIELD(LabPlan, cold),
+		  LAB_FIELD(LabPlan, coverage), LAB_FIELD(LabPlan, probe),
+		  LAB_FIELD_OF(LabPlan, series, &lab_series_type),
 		  LAB_FIELD_OF(LabPlan, groups, &lab_group_type));
 
 const LabProfile *lab_group_profile(const LabGroup *group)

@@ -3,7 +3,8 @@
 
 const char *const lab_claim_names[] = { "none", "fixed", "enabled", "faster", "unchanged", NULL };
 
-const char *const lab_mode_names[] = { "plain", "instructions", "wall", "callgraph", NULL };
+const char *const lab_mode_names[] = { "plain",	    "instructions", "wall",
+				       "callgraph", "coverage",	    NULL };
 
 const char *const lab_proof_kind_names[] = { "tracepoint", "kprobe", "message", NULL };
 
@@ -38,7 +39,8 @@ LAB_RECORD_DEFINE(LabThen, lab_then, LAB_FIELD_OF(LabThen, after, lab_after_name
 LAB_RECORD_DEFINE(LabCase, lab_case, LAB_FIELD(LabCase, name), LAB_FIELD(LabCase, label),
 		  LAB_FIELD_OF(LabCase, params, &lab_pair_type), LAB_FIELD(LabCase, setup),
 		  LAB_FIELD(LabCase, run), LAB_FIELD_OF(LabCase, then, &lab_then_type),
-		  LAB_FIELD(LabCase, fail_allocations), LAB_FIELD(LabCase, test),
+		  LAB_FIELD(LabCase, fail_allocations), LAB_FIELD(LabCase, fail_within),
+		  LAB_FIELD(LabCase, optional), LAB_FIELD(LabCase, test),
 		  LAB_FIELD(LabCase, strict), LAB_FIELD(LabCase, timeout),
 		  LAB_FIELD_OF(LabCase, expect, &lab_expect_type),
 		  LAB_FIELD_OF(LabCase, claim, lab_claim_names),

@@ -21,6 +21,7 @@ typedef struct {
 	int failures; /* the FIFO that scripts report their failed commands to */
 	int setup_output;
 	bool in_case;
+	bool may_leak; /* allocations were made to fail */
 	LabFields job;
 	Probes *probes;
 	Sampler *sampler; /* NULL unless the job asks for call graphs */

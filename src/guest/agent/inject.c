@@ -11,13 +11,17 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define DEBUGFS "/sys/kernel/debug/"
 #define LEAST_PATIENCE_NS (2 * NS_PER_SECOND)
+#define CONFINED_NS \
+	(45 * NS_PER_SECOND) /* for all runs, where only one function's allocations fail */
 #define LEAK_AGE_NS (6 * NS_PER_SECOND) /* kmemleak reports nothing younger */
 
 typedef struct {
@@ -25,6 +29,7 @@ typedef struct {
 	char *script;
 	int64_t patience;
 	int64_t failed;
+	int64_t until; /* no run begins after this time */
 } Injection;
 
 static bool set(const char *allocator, const char *name, int64_t value)
@@ -69,7 +74,8 @@ static void go_through(Injection *injection, const char *allocator)
 	/* Only the page allocator has these, which would spare nearly all of its callers. */
 	set(allocator, "ignore-gfp-highmem", 0);
 	set(allocator, "min-order", 0);
-	for (int64_t nth = 1; injection->failed < LAB_WIRE_INJECTIONS; nth++) {
+	for (int64_t nth = 1; injection->failed < LAB_WIRE_INJECTIONS && now() < injection->until;
+	     nth++) {
 		char *note = format("<15>%s: allocation %" PRId64 "\n", allocator, nth);
 
 		write_text("/dev/kmsg", note);
@@ -94,18 +100,56 @@ static void go_through(Injection *injection, const char *allocator)
 	free(times);
 }
 
+/* Lets only allocations beneath that symbol fail. False if this kernel has no such symbol. */
+static bool confine(const char *allocator, const char *symbol)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	uint64_t start = 0, end = 0;
+	char line[1024];
+
+	while (symbols && end <= start && fgets(line, sizeof(line), symbols)) {
+		char *name;
+		uint64_t address = strtoull(line, &name, 16);
+
+		name += strnlen(name, strlen(" T "));
+		name[strcspn(name, "\t\n")] = '\0';
+		if (start)
+			end = address;
+		else if (!strcmp(name, symbol))
+			start = address;
+	}
+	if (symbols)
+		fclose(symbols);
+	char *path = format(DEBUGFS "%s/require-start", allocator),
+	     *text = format("%" PRIu64, start);
+	char *end_path = format(DEBUGFS "%s/require-end", allocator),
+	     *end_text = format("%" PRIu64, end);
+	bool done = start < end && write_text(path, text) && write_text(end_path, end_text);
+
+	free(path);
+	free(text);
+	free(end_path);
+	free(end_text);
+	return done;
+}
+
 void inject_allocations(Agent *agent, const char *script, int64_t usual_time)
 {
+	const char *within = lab_fields_find(&agent->job, "within", NULL);
 	Injection injection = { agent, format("echo 1 >/proc/self/make-it-fail; %s", script),
-				LEAST_PATIENCE_NS + LAB_WIRE_PATIENCE * usual_time, 0 };
+				LEAST_PATIENCE_NS + LAB_WIRE_PATIENCE * usual_time, 0,
+				within ? now() + CONFINED_NS : INT64_MAX };
 
 	deaths_ignore(true);
-	go_through(&injection, "failslab");
-	go_through(&injection, "fail_page_alloc");
+	if (!within || confine("failslab", within))
+		go_through(&injection, "failslab");
+	if (!within || confine("fail_page_alloc", within))
+		go_through(&injection, "fail_page_alloc");
 	deaths_ignore(false);
 	if (injection.failed == LAB_WIRE_INJECTIONS)
 		give_up(agent, "the case makes more than %d allocations; shorten it",
 			LAB_WIRE_INJECTIONS);
+	agent->may_leak = !within || injection.failed;
 	free(injection.script);
 }
 

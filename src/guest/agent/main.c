@@ -149,7 +149,7 @@ static void wind_up(Agent *agent)
 	collect_files(agent);
 	if (job_number(agent, "unmount"))
 		scratch_unmount();
-	if (lab_fields_find(&agent->job, "inject", NULL))
+	if (agent->may_leak)
 		inject_find_leaks(agent);
 	facts_add_holds(&fields);
 	probes_add_proofs(agent, &fields);

@@ -108,6 +108,8 @@ void lab_guest_put_job(GByteArray *out, const LabJob *job, const LabTrial *trial
 	lab_fields_add(&fields, "unmount=%d", spec->then && spec->then->after == LAB_AFTER_REBOOT);
 	if (spec->fail_allocations)
 		lab_fields_add(&fields, "inject=%s", spec->run);
+	if (spec->fail_within)
+		lab_fields_add(&fields, "within=%s", spec->fail_within);
 	put_fields(out, LAB_FRAME_JOB, &fields);
 }
 

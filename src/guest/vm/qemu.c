@@ -243,7 +243,6 @@ static char *state_key(const LabVmSpec *spec)
 	    !spec->arch->restorable)
 		return NULL;
 	same.seed = 0;
-	same.coverage = FALSE;
 	same.kernel = same.initramfs = "";
 	g_autoptr(LabStrings) command = lab_vm_qemu_command(&same);
 	g_autoptr(LabKey) key = lab_key_new("saved state 1");

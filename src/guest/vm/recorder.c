@@ -79,8 +79,7 @@ int lab_recorder_fd(const Recorder *recorder)
 static void add_byte(LabBlock *block, const char *digits)
 {
 	if (block->known < LAB_BLOCK_BYTES)
-		block->bytes[block->known++] = (uint8_t)(g_ascii_xdigit_value(digits[0]) << 4 |
-							 g_ascii_xdigit_value(digits[1]));
+		block->bytes[block->known++] = lab_hex_byte(digits);
 	block->size++;
 }
 

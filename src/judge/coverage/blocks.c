@@ -49,10 +49,7 @@ static void put_block(GString *text, const LabBlock *block)
 	g_string_append_len(text, line,
 			    g_snprintf(line, sizeof(line), "%" PRIx64 " %x%s", block->address,
 				       block->size, block->known ? " " : ""));
-	for (int i = 0; i < block->known; i++) {
-		g_string_append_c(text, "0123456789abcdef"[block->bytes[i] >> 4]);
-		g_string_append_c(text, "0123456789abcdef"[block->bytes[i] & 0xf]);
-	}
+	lab_hex_append(text, block->bytes, block->known);
 	g_string_append_c(text, '\n');
 }
 
@@ -106,8 +103,7 @@ GArray *lab_blocks_read(const char *path, GError **error)
 		for (at += *at == ' '; g_ascii_isxdigit(at[0]) && g_ascii_isxdigit(at[1]) &&
 				       block.known < LAB_BLOCK_BYTES;
 		     at += 2)
-			block.bytes[block.known++] = (uint8_t)(g_ascii_xdigit_value(at[0]) << 4 |
-							       g_ascii_xdigit_value(at[1]));
+			block.bytes[block.known++] = lab_hex_byte(at);
 		if (*at != '\n') {
 			lab_fail(error, LAB_ERROR_INPUT, "%s:%u: this is no block of code", path,
 				 blocks->len + 1);

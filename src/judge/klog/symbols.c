@@ -189,6 +189,13 @@ static void read_units(LabSymbols *symbols)
 	g_array_sort(symbols->units, by_address);
 }
 
+const char *lab_symbols_root(LabSymbols *symbols)
+{
+	if (symbols->dwarf && !symbols->units)
+		read_units(symbols);
+	return symbols->root;
+}
+
 /* Where the frame's instruction is; 0 unless exactly one function of that name can hold it. */
 static guint64 address_of(const LabSymbols *symbols, const LabFrame *frame)
 {

@@ -13,6 +13,9 @@ static const struct {
 	{ offsetof(LabBuild, config), "config", FALSE },
 	{ offsetof(LabBuild, log), "build.log", FALSE },
 	{ offsetof(LabBuild, inputs), "inputs", FALSE },
+	{ offsetof(LabBuild, functions), "functions.gz", TRUE },
+	{ offsetof(LabBuild, code_map), "code-map.gz", TRUE },
+	{ offsetof(LabBuild, changes), "changes.json", FALSE },
 	{ offsetof(LabBuild, image), "kernel", TRUE },
 	{ offsetof(LabBuild, disk), "disk.qcow2", TRUE },
 };

@@ -228,3 +228,15 @@ GStrv lab_runfolder_lines(const char *path, GError **error)
 
 	return text ? g_strsplit_set(text, "\n", -1) : NULL;
 }
+
+gboolean lab_runfolder_add_case(LabRunFolder *folder, LabGroup *group, const LabCase *spec,
+				GError **error)
+{
+	g_autofree char *path = lab_runfolder_path(folder, NULL, PLAN);
+
+	g_ptr_array_add(group->scenario->cases, lab_case_copy(spec));
+	LAB_EACH (LabGroup, own, folder->plan->groups)
+		if (own != group && g_str_equal(own->id, group->id))
+			g_ptr_array_add(own->scenario->cases, lab_case_copy(spec));
+	return lab_record_write(&lab_plan_type, folder->plan, path, error);
+}

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* labctl check: a patch series against its base, with scenarios picked for it. */
 #include "compare.h"
+#include "flags.h"
 
 #include "lab/check.h"
 
@@ -32,6 +33,24 @@ static void add_line(GString *text, const char *format, ...)
 	g_string_append_printf(text, "%s\n", safe);
 }
 
+static void add_tests(GString *text, json_object *tests)
+{
+	double seconds = 0;
+
+	LAB_JSON_EACH (test, tests) {
+		gboolean chosen = lab_json_get_bool(test, "chosen");
+
+		add_line(text, "    %s (%.0f s%s): %s", TEXT(test, "test"),
+			 lab_json_get_number(test, "seconds"),
+			 chosen ? "" : ", left out for --time", TEXT(test, "why"));
+		seconds += chosen ? lab_json_get_number(test, "seconds") : 0;
+	}
+	g_autofree char *total = lab_format_duration(seconds);
+
+	if (lab_json_length(tests))
+		add_line(text, "    about %s in all, once the kernels and tests are built", total);
+}
+
 static char *plan_text(json_object *plan)
 {
 	json_object *series = lab_json_get(plan, "series");
@@ -47,7 +66,9 @@ static char *plan_text(json_object *plan)
 	add_line(text, "Base: %.12s (%s)", TEXT(series, "base"), TEXT(series, "base_reason"));
 	add_line(text, "Plan: %s", lab_json_get_text(plan, "untestable") ?: "to run");
 	LAB_JSON_EACH (group, lab_json_get(plan, "plan")) {
-		add_line(text, "  %s: %s", TEXT(group, "scenario"), TEXT(group, "why"));
+		add_line(text, "  %s on %s: %s", TEXT(group, "scenario"), TEXT(group, "profile"),
+			 TEXT(group, "why"));
+		add_tests(text, lab_json_get(group, "tests"));
 		LAB_JSON_EACH (option, lab_json_get(group, "options"))
 			add_line(text, "    with %s, unless the files are built without it",
 				 json_object_get_string(option));
@@ -213,10 +234,48 @@ static gboolean validate(const Invocation *call, gboolean no_sandbox, GError **e
 	return TRUE;
 }
 
+static gboolean read_limits(LabCheckRequest *check, const char *time, const char *reach,
+			    GError **error)
+{
+	g_autofree char *percent =
+		g_strconcat(reach, reach && !strchr(reach, '%') ? "%" : "", NULL);
+
+	check->time = LAB_DEFAULT_CHECK_TIME;
+	check->reach = LAB_DEFAULT_REACH;
+	if (time && (!lab_parse_duration(time, &check->time) || check->time <= 0))
+		return lab_fail(error, LAB_ERROR_INPUT,
+				"--time: \"%s\" is no length of time; write 90s or 10m", time);
+	/* 0.5 is more likely a half than half of a per cent, which would let nearly all pass. */
+	if (reach &&
+	    (!lab_parse_percent(percent, &check->reach) || check->reach < 0 || check->reach > 1 ||
+	     (!strchr(reach, '%') && check->reach > 0 && check->reach < 0.01)))
+		return lab_fail(
+			error, LAB_ERROR_INPUT,
+			"--reach: \"%s\" is no percentage; write 80%%, or 0 to ask for none",
+			reach);
+	return TRUE;
+}
+
+typedef struct {
+	const LabEnv *env;
+	LabStrings *targets;
+} Reproducers;
+
+static GPtrArray *load_reproducers(const LabOverrides *overrides, void *data, GError **error)
+{
+	const Reproducers *reproducers = data;
+	g_autoptr(LabStrings) none = lab_strings_new();
+
+	return cli_direct_load(reproducers->env,
+			       &(CliDirect){ .targets = reproducers->targets, .arguments = none },
+			       overrides, error);
+}
+
 int cli_check_or_submit(Cli *cli, gboolean submit, GError **error)
 {
 	g_auto(GStrv) scenario = NULL;
 	g_autofree char *tree = NULL, *base = NULL, *suite = NULL, *format = NULL;
+	g_autofree char *time = NULL, *reach = NULL;
 	gboolean no_sandbox = FALSE;
 	g_auto(CliComparison) comparison = { .cli = cli, .submit = submit };
 	Invocation call = { .cli = cli, .comparison = &comparison };
@@ -224,10 +283,14 @@ int cli_check_or_submit(Cli *cli, gboolean submit, GError **error)
 		CLI_TEXT("tree", 0, &tree, "The kernel's git tree, if not this folder's", "DIR"),
 		CLI_TEXT("base", 0, &base, "Take REF as the base of the series", "REF"),
 		CLI_TEXT("suite", 0, &suite, "Pick scenarios from this suite", "NAME"),
-		CLI_LIST("scenario", 's', &scenario, "Run this scenario; repeatable", "SCENARIO"),
+		CLI_LIST("scenario", 's', &scenario, "Run this scenario or reproducer; repeatable",
+			 "SCENARIO"),
+		CLI_TEXT("time", 0, &time, "Spend this long on testing (5m)", "TIME"),
+		CLI_TEXT("reach", 0, &reach, "The share of the changed lines that must run (50%)",
+			 "PERCENT"),
 		CLI_FLAG("each", 0, &call.check.each, "Also build and boot after every patch"),
 		CLI_FLAG("dry-run", 'n', &call.dry_run, "Print the series and the plan, and stop"),
-		CLI_TEXT("format", 'f', &format, "text, mail, html, json, junit or kcidb",
+		CLI_TEXT("format", 'f', &format, "text, mail, html, json, junit, kcidb or lcov",
 			 "FORMAT"),
 		CLI_FLAG("pre-push", 0, &call.pre_push,
 			 "Check what git's pre-push hook is told of"),
@@ -238,8 +301,13 @@ int cli_check_or_submit(Cli *cli, gboolean submit, GError **error)
 
 	if (!cli_comparison_parse(&comparison, options, 0, error))
 		return CLI_FAILED;
-	g_autoptr(LabStrings) scenarios = cli_strings(scenario);
+	g_autoptr(LabStrings) scenarios = lab_strings_new(), targets = lab_strings_new();
+	Reproducers reproducers = { cli->env, targets };
 
+	for (char **name = scenario; name && *name; name++)
+		lab_strings_add(cli_is_direct(*name) ? targets : scenarios, *name, NULL);
+	call.check.load_reproducers = targets->len ? load_reproducers : NULL;
+	call.check.data = &reproducers;
 	cli->env->sandbox &= !no_sandbox;
 	call.check.overrides = comparison.overrides;
 	call.check.tree = tree;
@@ -249,7 +317,7 @@ int cli_check_or_submit(Cli *cli, gboolean submit, GError **error)
 	call.check.scenarios = scenarios;
 	call.run = comparison.request;
 	call.format = format;
-	if (!validate(&call, no_sandbox, error))
+	if (!validate(&call, no_sandbox, error) || !read_limits(&call.check, time, reach, error))
 		return CLI_FAILED;
 	if (call.pre_push)
 		return check_push(&call, error);

@@ -66,5 +66,6 @@ int cli_resume(Cli *cli, GError **error);
 int cli_run(Cli *cli, GError **error);
 int cli_status(Cli *cli, GError **error);
 int cli_submit(Cli *cli, GError **error);
+int cli_tests(Cli *cli, GError **error);
 int cli_triage(Cli *cli, GError **error);
 int cli_validate(Cli *cli, GError **error);

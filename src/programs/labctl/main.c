@@ -25,6 +25,8 @@ static const Command commands[] = {
 	{ "exec", cli_exec, "-k KERNEL [-- COMMAND...]", "Run a command or a shell in one guest" },
 	{ "check", cli_check, "[RANGE | PATCH... | MBOX | MESSAGE-ID]",
 	  "Test a series before it is posted" },
+	{ "tests", cli_tests, "PATH... | FUNCTION...",
+	  "List the kernel's own tests that reach some code" },
 	{ "bisect", cli_bisect, "SCENARIO --good REF --bad REF",
 	  "Find the commit that changed a result" },
 	{ "report", cli_report, "RUN", "Print the report of a run, in any format" },

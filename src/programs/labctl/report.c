@@ -114,7 +114,7 @@ int cli_report(Cli *cli, GError **error)
 	gboolean submit = FALSE;
 	const GOptionEntry options[] = {
 		CLI_TEXT("format", 'f', &format,
-			 "text (the default), html, json, junit, kcidb or mail", "FORMAT"),
+			 "text (the default), html, json, junit, kcidb, mail or lcov", "FORMAT"),
 		CLI_TEXT("output", 'o', &output, "Write the report to FILE", "FILE"),
 		CLI_FLAG("submit", 0, &submit, "Also send it to the KCIDB server in lab.conf"),
 		G_OPTION_ENTRY_NULL,

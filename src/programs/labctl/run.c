@@ -3,6 +3,8 @@
 #include "compare.h"
 #include "flags.h"
 
+#include "lab/choice.h"
+
 /* Takes `scenarios`, which may be NULL. */
 static gboolean add_groups(GPtrArray *groups, GPtrArray *scenarios)
 {
@@ -76,7 +78,8 @@ static int compare(const CliComparison *comparison, const CliDirect *direct, GEr
 	gboolean ran =
 		comparison->client ?
 			cli_comparison_await(comparison, &request, &outcome, error) :
-			cli_outcome_take(&outcome, lab_run(cli->env, &request, error), error);
+			cli_outcome_take(&outcome, lab_run_and_learn(cli->env, &request, error),
+					 error);
 
 	return ran ? cli_show(cli, &outcome, NULL, error) : CLI_FAILED;
 }

@@ -75,6 +75,7 @@ static gboolean execute_run(LabEnv *env, const char *dir, const JobArrival *arri
 					.command = run->command,
 					.seed = run->seed,
 					.aa = run->aa,
+					.coverage = run->coverage,
 					.resume = TRUE,
 					.series = run->series,
 					.caller = &caller };

@@ -113,6 +113,7 @@ static json_object *describe_run(const LabEnv *env, const LabRunRequest *request
 	run->tester = lab_git_identity(env);
 	run->seed = request->seed;
 	run->aa = request->aa;
+	run->coverage = request->coverage;
 	run->series = lab_series_copy(request->series);
 	run->cold = env->cold;
 	run->accel = g_strcmp0(env->accel, "auto") == 0 ? NULL : g_strdup(env->accel);

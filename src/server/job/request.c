@@ -13,8 +13,8 @@ LAB_RECORD_DEFINE(LabJobResult, lab_job_result, LAB_FIELD(LabJobResult, exit),
 
 LAB_RECORD_DEFINE(JobRun, job_run, LAB_FIELD(JobRun, command), LAB_FIELD(JobRun, cwd),
 		  LAB_FIELD(JobRun, tester), LAB_FIELD(JobRun, seed), LAB_FIELD(JobRun, aa),
-		  LAB_FIELD_OF(JobRun, series, &lab_series_type), LAB_FIELD(JobRun, cold),
-		  LAB_FIELD(JobRun, accel), LAB_FIELD(JobRun, backend),
+		  LAB_FIELD(JobRun, coverage), LAB_FIELD_OF(JobRun, series, &lab_series_type),
+		  LAB_FIELD(JobRun, cold), LAB_FIELD(JobRun, accel), LAB_FIELD(JobRun, backend),
 		  LAB_FIELD(JobRun, debian_suite));
 
 json_object *job_request_new(LabJobKind kind, const char *title, const char *key)

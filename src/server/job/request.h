@@ -21,6 +21,7 @@ typedef struct {
 	char *tester;
 	gint64 seed;
 	gboolean aa;
+	gboolean coverage;
 	LabSeries *series;
 	gboolean cold;
 	char *accel; /* these two are NULL to leave the choice to the server */

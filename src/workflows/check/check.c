@@ -2,14 +2,12 @@
 /* A check from start to end: the series, the plan, the options, the run. */
 #include "plan.h"
 
-#include "lab/collections.h"
-#include "lab/kernel.h"
-
-#define INPUTS_LIMIT (256 * LAB_MIB)
+#include "lab/choice.h"
 
 struct LabCheck {
 	CheckRepo *repo;
 	CheckSeries *series;
+	LabChanges *changes;
 	GPtrArray *groups;	/* LabGroup */
 	GPtrArray *options;	/* LabStrings for each group, going by its profile alone */
 	const char *untestable; /* why nothing is to be run, or NULL */
@@ -21,52 +19,34 @@ void lab_check_free(LabCheck *check)
 	g_clear_pointer(&check->series, check_series_free);
 	g_clear_pointer(&check->groups, g_ptr_array_unref);
 	g_ptr_array_unref(check->options);
+	lab_changes_free(check->changes);
 	g_free(check);
 }
 
-static LabProfile *profile_of(const LabGroup *group)
-{
-	return ((LabCase *)group->scenario->cases->pdata[0])->profile;
-}
-
-/* The index of the first group that builds the same kernels, as far as options go. */
-static guint first_alike(const LabCheck *check, guint index)
-{
-	const LabGroup *group = check->groups->pdata[index];
-
-	for (guint i = 0; i < index; i++) {
-		const LabGroup *other = check->groups->pdata[i];
-
-		if (g_str_equal(other->scenario->arch, group->scenario->arch) &&
-		    g_str_equal(profile_of(other)->name, profile_of(group)->name))
-			return i;
-	}
-	return index;
-}
-
+/* Going by the group's profile alone, which needs no build. */
 static LabStrings *guess_options(const LabCheck *check, const LabGroup *group, GError **error)
 {
 	g_autoptr(GHashTable) config = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(CheckOptions) options = check_options_new(
+		check->repo, lab_arch_find(group->scenario->arch), check->changes);
 
-	LAB_EACH (const char, line, profile_of(group)->options) {
-		g_autofree char *name = g_strndup(line, strcspn(line, "="));
+	if (!check_group_gets_options(check->groups, group))
+		return lab_strings_new();
+	LAB_EACH (const char, line, lab_group_profile(group)->options) {
+		g_autofree char *name = lab_option_name(line);
 
 		if (g_str_has_suffix(line, "=n"))
 			g_hash_table_remove(config, name);
 		else
 			g_hash_table_add(config, g_steal_pointer(&name));
 	}
-	return check_options_for(check->repo, lab_arch_find(group->scenario->arch), config,
-				 check->series->about->must_compile, error);
+	return check_options_suggest(options, config, check->series->about->must_compile, 0, error);
 }
 
 static gboolean guess_all_options(LabCheck *check, GError **error)
 {
-	for (guint i = 0; i < check->groups->len; i++) {
-		guint first = first_alike(check, i);
-		LabStrings *options = first < i ?
-					      g_ptr_array_ref(check->options->pdata[first]) :
-					      guess_options(check, check->groups->pdata[i], error);
+	LAB_EACH (const LabGroup, group, check->groups) {
+		LabStrings *options = guess_options(check, group, error);
 
 		if (!options)
 			return FALSE;
@@ -75,18 +55,36 @@ static gboolean guess_all_options(LabCheck *check, GError **error)
 	return TRUE;
 }
 
+static gboolean read_changes(LabCheck *check, const LabSide *baseline, const LabSide *patched,
+			     GError **error)
+{
+	/* A tree's source is the same for every architecture. */
+	LabKernelRequest before = { .arch = lab_arch_at(0), .side = baseline };
+	LabKernelRequest after = { .arch = lab_arch_at(0), .side = patched };
+
+	check->changes =
+		lab_kernel_changes(check->repo->env, &before, &after, G_MAXUINT, NULL, error);
+	return check->changes != NULL;
+}
+
 static gboolean plan(LabCheck *check, const LabCheckRequest *request, GError **error)
 {
 	LabSeries *about = check->series->about;
 	gboolean matters = FALSE;
 
 	LAB_EACH (const char, path, about->touched) {
-		matters |= check_path_matters(path);
-		if (check_path_is_source(path) &&
-		    !lab_strings_contain(check->series->deleted, path))
+		matters |= lab_path_matters(path);
+		if (lab_path_is_source(path) && !lab_strings_contain(check->series->deleted, path))
 			lab_strings_add(about->must_compile, path, NULL);
 	}
-	if (!(check->groups = check_pick_groups(check->repo, request, check->series, error)))
+	g_autoptr(LabSide) baseline = check_series_side(check->repo, check->series, 0, "baseline");
+	g_autoptr(LabSide) patched =
+		check_series_side(check->repo, check->series, check->series->steps->len, "patched");
+
+	about->reach = request->reach;
+	if (!read_changes(check, baseline, patched, error) ||
+	    !(check->groups = check_pick_groups(check->repo, request, check->series, check->changes,
+						error)))
 		return FALSE;
 	if (!matters) {
 		check->untestable = "the series touches no file that goes into a kernel of an "
@@ -137,7 +135,10 @@ LabCheck *lab_check_adopt(const LabEnv *env, const LabSeries *series, const GPtr
 	check->groups = lab_group_list();
 	LAB_EACH (const LabGroup, group, groups)
 		g_ptr_array_add(check->groups, lab_group_copy(group));
-	return guess_all_options(check, error) ? g_steal_pointer(&check) : NULL;
+	return read_changes(check, sides->pdata[0], whole, error) &&
+			       guess_all_options(check, error) ?
+		       g_steal_pointer(&check) :
+		       NULL;
 }
 
 LabRunRequest lab_check_request(const LabCheck *check, LabRunRequest request)
@@ -159,7 +160,7 @@ json_object *lab_check_describe(const LabCheck *check)
 	for (guint i = 0; i < check->groups->len; i++) {
 		const LabGroup *group = check->groups->pdata[i];
 		g_autoptr(LabStrings) sides = lab_strings_new();
-		json_object *entry = json_object_new_object();
+		json_object *entry = json_object_new_object(), *tests = json_object_new_array();
 
 		LAB_EACH (const LabSide, side, group->scenario->sides)
 			lab_strings_add(sides, side->name, NULL);
@@ -169,63 +170,13 @@ json_object *lab_check_describe(const LabCheck *check)
 		lab_json_set_bool(entry, "suite", group->suite);
 		lab_json_set(entry, "sides", lab_json_strings(sides));
 		lab_json_set(entry, "options", lab_json_strings(check->options->pdata[i]));
+		lab_json_set_text(entry, "profile", lab_group_profile(group)->name);
+		lab_json_set(entry, "tests", tests);
+		LAB_EACH (const LabChoice, choice, group->choices)
+			json_object_array_add(tests, lab_record_to_json(&lab_choice_type, choice));
 		json_object_array_add(groups, entry);
 	}
 	return document;
-}
-
-/* The options for the touched files that the baseline, as it is configured, does not read. */
-static LabStrings *exact_options(const LabCheck *check, const LabGroup *group, GError **error)
-{
-	g_autoptr(LabScenario) alone = lab_scenario_copy(group->scenario);
-	g_autoptr(LabStrings) unread = lab_strings_new();
-
-	g_ptr_array_set_size(alone->sides, 1);
-	lab_collections_clear(alone);
-	g_autoptr(GPtrArray) builds = lab_run_build(check->repo->env, alone, error);
-	const LabBuild *build = builds ? builds->pdata[0] : NULL;
-
-	if (!build || build->status != LAB_BUILD_OK)
-		return build ? lab_strings_new() : NULL;
-	g_autoptr(GHashTable) config = lab_kconfig_read(build->config, error);
-	g_autofree char *text =
-		config ? lab_file_read(build->inputs, INPUTS_LIMIT, NULL, error) : NULL;
-
-	if (!text)
-		return NULL;
-	g_auto(GStrv) inputs = g_strsplit(text, "\n", -1);
-
-	LAB_EACH (const char, path, check->series->about->must_compile)
-		if (!g_strv_contains((const char *const *)inputs, path))
-			lab_strings_add(unread, path, NULL);
-	return check_options_for(check->repo, lab_arch_find(alone->arch), config, unread, error);
-}
-
-/* In the profile, where Kconfig may drop them: the baseline lacks an option that is new. */
-static void add_options(LabGroup *group, const LabStrings *options)
-{
-	g_autofree char *list = lab_strings_join(options, " "), *why = group->why;
-
-	LAB_EACH (LabCase, spec, group->scenario->cases)
-		lab_strings_extend(spec->profile->options, options);
-	group->why = g_strdup_printf("%s; with %s for the touched files", why, list);
-}
-
-static gboolean turn_on_options(LabCheck *check, GError **error)
-{
-	for (guint i = 0; i < check->groups->len; i++) {
-		if (first_alike(check, i) < i || !((LabStrings *)check->options->pdata[i])->len)
-			continue;
-		g_autoptr(LabStrings) options =
-			exact_options(check, check->groups->pdata[i], error);
-
-		if (!options)
-			return FALSE;
-		for (guint j = i; options->len && j < check->groups->len; j++)
-			if (first_alike(check, j) == i)
-				add_options(check->groups->pdata[j], options);
-	}
-	return TRUE;
 }
 
 /* A series of makefiles or scripts has no file to look for, so the images must tell. */
@@ -250,11 +201,13 @@ static gboolean rule_out_no_effect(LabCheck *check, GError **error)
 LabRunResult *lab_check_run(LabCheck *check, LabRunRequest request, GError **error)
 {
 	if (!check->untestable &&
-	    !(check->series->about->must_compile->len ? turn_on_options(check, error) :
-							rule_out_no_effect(check, error)))
+	    !(check->series->about->must_compile->len ?
+		      check_settle_kernels(check->repo, check->series->about, check->changes,
+					   check->groups, error) :
+		      rule_out_no_effect(check, error)))
 		return NULL;
 	if (check->untestable)
 		return lab_judge_nothing(check->series->about, check->untestable);
 	request = lab_check_request(check, request);
-	return lab_run(check->repo->env, &request, error);
+	return lab_run_and_learn(check->repo->env, &request, error);
 }

@@ -93,9 +93,8 @@ static const GPtrArray *rules_of(CheckKbuild *kbuild, const char *folder)
 	rules = check_rule_list();
 	g_hash_table_insert(kbuild->folders, g_strdup(folder), rules);
 	for (const char *const *name = LAB_ARGV("Kbuild", "Makefile"); *name; name++) {
-		g_autofree char *entry = g_strconcat(":0:", folder, *name, NULL);
-		g_autofree char *text = lab_git_text(&kbuild->repo->patched,
-						     LAB_ARGV("cat-file", "blob", entry), NULL);
+		g_autofree char *path = g_strconcat(folder, *name, NULL);
+		g_autofree char *text = check_repo_read(kbuild->repo, path);
 
 		if (text)
 			read_rules(text, rules);

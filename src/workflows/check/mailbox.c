@@ -83,7 +83,8 @@ GPtrArray *check_mailbox_parse(GBytes *bytes, GError **error)
 	if (!check_is_gzip(bytes))
 		g_string_append_len(text, g_bytes_get_data(bytes, NULL),
 				    (gssize)g_bytes_get_size(bytes));
-	else if (!lab_gunzip(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), CHECK_MAILBOX_LIMIT, text, error))
+	else if (!lab_gunzip(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+			     CHECK_MAILBOX_LIMIT, text, error))
 		return NULL;
 	gsize length = text->len;
 	g_autofree char *decoded = lab_text_decode(text->str, &length, error);

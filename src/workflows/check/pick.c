@@ -2,7 +2,12 @@
 /* Picks architectures and scenarios by the paths that a series touches. */
 #include "plan.h"
 
+#include "lab/choice.h"
+
+#include <fnmatch.h>
+
 #define STOCK_SUITE "stock"
+#define FOR_TESTS 0.6 /* of --time; the rest is for the suite, and for error paths */
 #define BOOT_SCENARIO                                                                      \
 	"{name: each-patch, description: The kernel builds and boots after every patch., " \
 	"kernels: {profile: timing}, trials: 1, cases: [{name: boot, run: 'true'}]}"
@@ -11,9 +16,11 @@ typedef struct {
 	const CheckRepo *repo;
 	const LabCheckRequest *request;
 	const CheckSeries *series;
+	const LabChanges *changes;
 	LabOverrides overrides;
 	GPtrArray *arches; /* LabPair: each name, with the reason for it */
 	GPtrArray *groups;
+	const char *test_profile; /* the suite's, or NULL */
 } Picking;
 
 static gboolean take_given_arches(Picking *picking, const LabStrings *names, GError **error)
@@ -39,10 +46,10 @@ static gboolean pick_arches(Picking *picking, GError **error)
 	if (given && given->len)
 		return take_given_arches(picking, given, error);
 	LAB_EACH (const char, path, picking->series->about->touched) {
-		const LabArch *arch = check_path_arch(path);
+		const LabArch *arch = lab_path_arch(path);
 		g_autofree char *reason = g_strconcat("for ", path, NULL);
 
-		if (!check_path_matters(path))
+		if (!lab_path_matters(path))
 			continue;
 		generic |= !arch;
 		if (arch && !lab_pairs_get(picking->arches, arch->name))
@@ -62,6 +69,7 @@ static LabGroup *add_group(Picking *picking, const LabScenario *scenario, const 
 	LabGroup *group = lab_group_new();
 
 	group->scenario = lab_scenario_copy(scenario);
+	group->time = picking->request->time;
 	group->why = g_strdup_printf("%s; %s %s", why, scenario->arch,
 				     arch_reason ?: "as the scenario says");
 	g_ptr_array_set_size(group->scenario->sides, 0);
@@ -74,14 +82,21 @@ static LabGroup *add_group(Picking *picking, const LabScenario *scenario, const 
 	return group;
 }
 
-static gboolean add_each(Picking *picking, GError **error)
+static LabStrings *picked_arches(const Picking *picking)
 {
-	const CheckSeries *series = picking->series;
-	g_autoptr(LabStrings) arches = lab_strings_new();
-	LabOverrides overrides = picking->overrides;
+	LabStrings *arches = lab_strings_new();
 
 	LAB_EACH (const LabPair, arch, picking->arches)
 		lab_strings_add(arches, arch->name, NULL);
+	return arches;
+}
+
+static gboolean add_each(Picking *picking, GError **error)
+{
+	const CheckSeries *series = picking->series;
+	g_autoptr(LabStrings) arches = picked_arches(picking);
+	LabOverrides overrides = picking->overrides;
+
 	overrides.arches = arches;
 	g_autoptr(GPtrArray) scenarios = lab_config_parse_scenario(
 		picking->repo->env, "--each", BOOT_SCENARIO, &overrides, error);
@@ -132,6 +147,15 @@ static gboolean is_picked(const Picking *picking, const LabScenario *scenario)
 	return FALSE;
 }
 
+/* Whether it lies under a prefix, or matches a glob, of `covers`. */
+static gboolean is_covered(const char *path, const LabStrings *covers)
+{
+	LAB_EACH (const char, pattern, covers)
+		if (g_str_has_prefix(path, pattern) || fnmatch(pattern, path, FNM_LEADING_DIR) == 0)
+			return TRUE;
+	return FALSE;
+}
+
 /* NULL if there is no reason to run it. */
 static char *reason_to_run(const Picking *picking, const LabSuite *suite, const char *file,
 			   const LabScenario *scenario)
@@ -141,28 +165,95 @@ static char *reason_to_run(const Picking *picking, const LabSuite *suite, const 
 	if (lab_strings_contain(suite->always, file))
 		return g_strdup_printf("the %s suite always runs it", suite->name);
 	LAB_EACH (const char, path, picking->series->about->touched) {
-		const LabArch *arch = check_path_arch(path);
+		const LabArch *arch = lab_path_arch(path);
 
 		if ((!arch || g_str_equal(arch->name, scenario->arch)) &&
-		    check_path_is_covered(path, scenario->covers))
+		    is_covered(path, scenario->covers))
 			return g_strdup_printf("it covers %s", path);
 	}
 	return NULL;
 }
 
-static gboolean add_suite(Picking *picking, const char *name, GError **error)
+static char *read_patched(const char *path, void *repo)
+{
+	return check_repo_read(repo, path);
+}
+
+static GPtrArray *choose_tests(const Picking *picking, const LabProfile *profile, GError **error)
 {
 	const LabEnv *env = picking->repo->env;
-	g_autoptr(LabSuite) suite = lab_config_suite(env, name, error);
+	g_autoptr(LabTestIndex) index = lab_test_index_open(env, error);
+	g_autoptr(GPtrArray) functions = lab_pair_list();
+	LabChoiceRequest request = { .paths = picking->series->about->touched,
+				     .functions = functions,
+				     .read = read_patched,
+				     .data = (void *)picking->repo,
+				     .seconds = FOR_TESTS * picking->request->time /
+						picking->arches->len,
+				     .slowdown = profile->timeout_scale,
+				     .jobs = env->jobs };
+
+	lab_changed_functions(picking->changes, functions);
+	return index ? lab_choose_tests(index, &request) : NULL;
+}
+
+static gboolean add_tests(Picking *picking, const char *profile_name, const char *arch,
+			  GError **error)
+{
+	const LabEnv *env = picking->repo->env;
+	g_autoptr(LabProfile) profile = lab_config_profile(
+		env, picking->overrides.profile ?: profile_name, NULL, lab_arch_find(arch), error);
+	g_autoptr(GPtrArray) choices = profile ? choose_tests(picking, profile, error) : NULL;
+	g_autoptr(LabStrings) arches = lab_strings_new();
 	LabOverrides overrides = picking->overrides;
 
-	if (!suite)
+	if (!choices || !choices->len)
+		return choices != NULL;
+	lab_strings_add(arches, arch, NULL);
+	overrides.arches = arches;
+	g_autoptr(LabScenario) scenario =
+		lab_choice_scenario(env, choices, profile_name, &overrides, error);
+
+	if (!scenario)
 		return FALSE;
+	LabGroup *group =
+		add_group(picking, scenario, "the kernel's own tests for the changed code");
+
+	group->suite = TRUE;
+	g_ptr_array_extend_and_steal(group->choices, g_steal_pointer(&choices));
+	return TRUE;
+}
+
+static gboolean is_measured(const LabScenario *scenario)
+{
+	LAB_EACH (const LabCase, spec, scenario->cases)
+		if (spec->measure)
+			return TRUE;
+	return FALSE;
+}
+
+/* Checkers find what a test alone would miss, and would distort what is measured. */
+static GPtrArray *load_for_suite(const Picking *picking, const LabSuite *suite, const char *file,
+				 GError **error)
+{
+	const LabEnv *env = picking->repo->env;
+	LabOverrides overrides = picking->overrides;
+
 	/* A suite never takes a scenario to an architecture that it was not written for. */
 	overrides.arches = NULL;
+	g_autoptr(GPtrArray) scenarios = lab_config_load_scenario(env, file, &overrides, error);
+
+	if (!scenarios || !suite->test_profile || overrides.profile ||
+	    !lab_strings_contain(suite->always, file) || is_measured(scenarios->pdata[0]))
+		return g_steal_pointer(&scenarios);
+	overrides.profile = suite->test_profile;
+	return lab_config_load_scenario(env, file, &overrides, error);
+}
+
+static gboolean add_suite(Picking *picking, const LabSuite *suite, GError **error)
+{
 	LAB_EACH (const char, file, suite->scenarios) {
-		g_autoptr(GPtrArray) scenarios =
-			lab_config_load_scenario(env, file, &overrides, error);
+		g_autoptr(GPtrArray) scenarios = load_for_suite(picking, suite, file, error);
 
 		if (!scenarios)
 			return FALSE;
@@ -173,18 +264,52 @@ static gboolean add_suite(Picking *picking, const char *name, GError **error)
 				add_group(picking, scenario, why)->suite = TRUE;
 		}
 	}
+	LAB_EACH (const LabPair, arch, picking->arches)
+		if (suite->test_profile && !picking->changes->cosmetic &&
+		    !add_tests(picking, suite->test_profile, arch->name, error))
+			return FALSE;
 	return TRUE;
 }
 
+/* On the profile of the suite's own tests, so that they share its kernels. */
+static gboolean add_reproducers(Picking *picking, GError **error)
+{
+	const LabCheckRequest *request = picking->request;
+	g_autoptr(LabStrings) arches = picked_arches(picking);
+	LabOverrides overrides = picking->overrides;
+
+	if (!request->load_reproducers)
+		return TRUE;
+	overrides.arches = arches;
+	overrides.profile = overrides.profile ?: picking->test_profile;
+	g_autoptr(GPtrArray) scenarios =
+		request->load_reproducers(&overrides, request->data, error);
+
+	for (guint i = 0; scenarios && i < scenarios->len; i++)
+		add_group(picking, scenarios->pdata[i], "named by --scenario");
+	return scenarios != NULL;
+}
+
 GPtrArray *check_pick_groups(const CheckRepo *repo, const LabCheckRequest *request,
-			     const CheckSeries *series, GError **error)
+			     const CheckSeries *series, const LabChanges *changes, GError **error)
 {
 	g_autoptr(GPtrArray) arches = lab_pair_list(), groups = lab_group_list();
 	g_autoptr(LabStrings) patched = lab_strings_new();
 	g_autofree char *base = g_strconcat(repo->path, "@", series->about->base, NULL);
-	const char *suite = request->suite ?: request->scenarios->len ? NULL : STOCK_SUITE;
-	Picking picking = { repo, request, series, request->overrides, arches, groups };
+	const char *suite_name = request->suite ?: request->scenarios->len ? NULL : STOCK_SUITE;
+	g_autoptr(LabSuite) suite =
+		suite_name ? lab_config_suite(repo->env, suite_name, error) : NULL;
+	Picking picking = { repo,
+			    request,
+			    series,
+			    changes,
+			    request->overrides,
+			    arches,
+			    groups,
+			    suite ? suite->test_profile : NULL };
 
+	if (suite_name && !suite)
+		return NULL;
 	/* Stand-ins, so that the kernels that a scenario names need not exist. */
 	lab_strings_add(patched, base, NULL);
 	picking.overrides.baseline = base;
@@ -195,5 +320,7 @@ GPtrArray *check_pick_groups(const CheckRepo *repo, const LabCheckRequest *reque
 	LAB_EACH (const char, name, request->scenarios)
 		if (!add_named(&picking, name, error))
 			return NULL;
-	return !suite || add_suite(&picking, suite, error) ? g_steal_pointer(&groups) : NULL;
+	return add_reproducers(&picking, error) && (!suite || add_suite(&picking, suite, error)) ?
+		       g_steal_pointer(&groups) :
+		       NULL;
 }

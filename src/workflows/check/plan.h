@@ -4,22 +4,33 @@
 
 #include "series.h"
 
-/* Whether a change to `path` could alter a kernel that labctl builds. */
-gboolean check_path_matters(const char *path);
-/* Whether it is kernel source, which some build must read for the series to count as tested. */
-gboolean check_path_is_source(const char *path);
-/* The architecture that it belongs to alone, if that is one of labctl's. */
-const LabArch *check_path_arch(const char *path);
-/* Whether it lies under a prefix, or matches a glob, of `covers`. */
-gboolean check_path_is_covered(const char *path, const LabStrings *covers);
+#include "lab/change.h"
 
-/* A LabGroup for each scenario and architecture to run, with the reason. */
+/* pick.c: a LabGroup for each scenario and architecture to run, with the reason. */
 GPtrArray *check_pick_groups(const CheckRepo *repo, const LabCheckRequest *request,
-			     const CheckSeries *series, GError **error);
+			     const CheckSeries *series, const LabChanges *changes, GError **error);
 
-/*
- * The Kconfig lines to add so that `paths` are compiled on `arch`. `config` is what is on without
- * them.
+/* options.c: the Kconfig lines that get the changed lines of `paths` compiled. */
+typedef struct CheckOptions CheckOptions;
+
+CheckOptions *check_options_new(const CheckRepo *repo, const LabArch *arch,
+				const LabChanges *changes);
+void check_options_free(CheckOptions *options);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckOptions, check_options_free)
+
+/* From the text of the tree alone. `config` is what is on without them; variant 0 asks for least.
  */
-LabStrings *check_options_for(const CheckRepo *repo, const LabArch *arch, GHashTable *config,
-			      const LabStrings *paths, GError **error);
+LabStrings *check_options_suggest(CheckOptions *options, GHashTable *config,
+				  const LabStrings *paths, guint variant, GError **error);
+/* Those that Kconfig keeps and the scenario's baseline builds with. That baseline is then built. */
+LabStrings *check_options_settle(CheckOptions *options, const LabScenario *scenario,
+				 const LabStrings *paths, GError **error);
+/* They go into the profile, where Kconfig may drop them: the baseline lacks an option that is new.
+ */
+void check_scenario_add_options(LabScenario *scenario, const LabStrings *lines);
+
+/* kernels.c: settles the kernels of the groups, and drops those that could show nothing. */
+gboolean check_settle_kernels(const CheckRepo *repo, const LabSeries *series,
+			      const LabChanges *changes, GPtrArray *groups, GError **error);
+/* Whether the group's kernels get options for the changed lines. */
+gboolean check_group_gets_options(const GPtrArray *groups, const LabGroup *group);

@@ -2,6 +2,13 @@
 /* Opens the user's repository, with a scratch one for all that git has to write. */
 #include "series.h"
 
+char *check_repo_read(const CheckRepo *repo, const char *path)
+{
+	g_autofree char *entry = g_strconcat(":0:", path, NULL);
+
+	return lab_git_text(&repo->patched, LAB_ARGV("cat-file", "blob", entry), NULL);
+}
+
 char *check_git_fork_point(const CheckRepo *repo, char **upstream)
 {
 	*upstream = lab_git_text(&repo->user, LAB_ARGV("rev-parse", "--abbrev-ref", "@{upstream}"),

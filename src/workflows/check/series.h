@@ -23,6 +23,9 @@ CheckRepo *check_repo_open(const LabEnv *env, const char *folder, GError **error
 void check_repo_free(CheckRepo *repo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckRepo, check_repo_free)
 
+/* The text of a file of the patched tree, or NULL. */
+char *check_repo_read(const CheckRepo *repo, const char *path);
+
 /* Where HEAD left its upstream, or NULL. Sets *upstream to the name of that, if there is one. */
 char *check_git_fork_point(const CheckRepo *repo, char **upstream);
 

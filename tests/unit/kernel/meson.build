@@ -1,2 +1,2 @@
-tests = ['builds', 'log', 'options', 'patches', 'pause', 'prebuilt', 'sandbox', 'sources']
+tests = ['builds', 'depends', 'log', 'options', 'patches', 'pause', 'prebuilt', 'sandbox', 'sources']
 helpers = files('fixture.c')

@@ -70,3 +70,7 @@ gboolean holds(const char *text, const char *part);
 	} while (0)
 
 #define ADD_TEST(name) g_test_add_func("/" #name, test_##name)
+
+/* All but the last, lcov, which holds no verdict. */
+#define EACH_FORMAT(format) \
+	for (const char *const *format = lab_report_formats; (format)[1]; (format)++)

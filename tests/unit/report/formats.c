@@ -32,7 +32,7 @@ static void test_no_format_passes_on_a_control_character(void)
 {
 	g_autoptr(Run) run = run_with_odd_text();
 
-	for (const char *const *format = lab_report_formats; *format; format++) {
+	EACH_FORMAT (format) {
 		const char *document = run_render(run, *format);
 		g_autofree char *safe = lab_text_terminal(document, -1);
 

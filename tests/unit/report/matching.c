@@ -16,7 +16,7 @@ static void assert_unmatched(Run *run, const char *why)
 	g_assert_false(FLAG(run_result(run, 0), "matched"));
 	assert_text(run->report, "tested_by", NULL);
 	assert_holds(TEXT(run_result(run, 0), "warning"), why);
-	for (const char *const *format = lab_report_formats; *format; format++)
+	EACH_FORMAT (format)
 		assert_holds(run_render(run, *format), "The kernels are not matched");
 	g_assert_false(holds(run_render(run, "mail"), "Tested-by"));
 }
@@ -108,7 +108,7 @@ static void test_one_image_is_matched_and_said_to_be_one(void)
 	assert_text(run_finish_passing(run), "verdict", "pass");
 	g_assert_true(FLAG(run_result(run, 0), "matched"));
 	assert_text(run->report, "tested_by", NULL);
-	for (const char *const *format = lab_report_formats; *format; format++)
+	EACH_FORMAT (format)
 		assert_holds(run_render(run, *format), "the very same kernel image");
 }
 
@@ -129,7 +129,7 @@ static void test_instrumentation_is_disclosed_in_every_format(void)
 	for (guint side = 0; side < 2; side++)
 		lab_strings_add(run_build(run, side)->instrument, "pause-in-fork.patch", NULL);
 	run_finish_passing(run);
-	for (const char *const *format = lab_report_formats; *format; format++)
+	EACH_FORMAT (format)
 		assert_holds(run_render(run, *format), "instrumentation: pause-in-fork.patch");
 }
 

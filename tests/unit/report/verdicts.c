@@ -182,7 +182,7 @@ static void test_builds_decide_where_a_side_has_no_kernel(void)
 		assert_text(run_finish(run), "verdict", rows[i].verdict);
 		assert_text(run_case(run, 0), "verdict", rows[i].verdict);
 		assert_holds(TEXT(run->report, "reason"), rows[i].reason);
-		for (const char *const *format = lab_report_formats; *format; format++)
+		EACH_FORMAT (format)
 			assert_holds(run_render(run, *format), "mm/memory.c:7: oh no");
 	}
 }
@@ -204,7 +204,7 @@ static void test_a_kernel_that_was_never_built_is_not_matched(void)
 	g_ptr_array_set_size(run->builds, 1);
 	assert_text(run_finish(run), "verdict", "inconclusive");
 	g_assert_false(FLAG(run_result(run, 0), "matched"));
-	for (const char *const *format = lab_report_formats; *format; format++)
+	EACH_FORMAT (format)
 		assert_holds(run_render(run, *format), "the run did not build both");
 }
 

@@ -1,1 +1,1 @@
-tests = ['command', 'threads']
+tests = ['command', 'recorder', 'threads']

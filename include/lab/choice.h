@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* choice: which of the kernel's own tests to run for a change. */
+#pragma once
+
+#include "lab/config.h"
+#include "lab/kernel.h"
+#include "lab/run.h"
+
+/* ---- The index, from functions to the tests that reach them ---- */
+
+typedef struct LabTestIndex LabTestIndex;
+
+/* The shipped index, with what this host's runs have added to it. */
+LabTestIndex *lab_test_index_open(const LabEnv *env, GError **error);
+void lab_test_index_free(LabTestIndex *index);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabTestIndex, lab_test_index_free)
+
+/* Writes an index of the collections' tests in these LabRunResult, which recorded their coverage.
+ */
+gboolean lab_test_index_make(const GPtrArray *runs, const char *path, GError **error);
+/* As lab_run(). What its coverage shows of such tests is then added to this host's index. */
+LabRunResult *lab_run_and_learn(const LabEnv *env, const LabRunRequest *request, GError **error);
+
+/* ---- Choosing ---- */
+
+/* All pointers are lent. */
+typedef struct {
+	const LabStrings *paths;    /* that are touched */
+	const GPtrArray *functions; /* LabPair: the path and name of each changed function */
+	LabFileReader read;	    /* of the patched tree; NULL to go by the index alone */
+	void *data;
+	double seconds;	 /* that the chosen tests may take; 0 for no limit */
+	double slowdown; /* of the kernel that they will run on, as a profile's timeout_scale */
+	gint64 jobs;
+} LabChoiceRequest;
+
+/* A LabChoice for each test that may be of use, the most useful first. */
+GPtrArray *lab_choose_tests(const LabTestIndex *index, const LabChoiceRequest *request);
+/* Adds a LabPair for each function that holds a changed line, or a statement that uses one. */
+void lab_changed_functions(const LabChanges *changes, GPtrArray *functions);
+/*
+ * Adds what the index has under `name`, which is a file, a folder or a function. FALSE if that is
+ * nothing.
+ */
+gboolean lab_test_index_find(const LabTestIndex *index, const char *name, LabStrings *paths,
+			     GPtrArray *functions);
+
+/* A scenario that boots, and then runs the chosen tests as optional cases. */
+LabScenario *lab_choice_scenario(const LabEnv *env, const GPtrArray *choices, const char *profile,
+				 const LabOverrides *overrides, GError **error);

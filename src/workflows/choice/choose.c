@@ -1,0 +1,294 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Each changed function, each touched file and each tie is a *goal*, which some tests serve. The
+ * test that serves most for its time goes first. Its goals then weigh half as much, so the next
+ * test is likely one for another part of the change.
+ */
+#include "index.h"
+
+#include <math.h>
+
+#define MOST_CHOICES 60
+#define FILE_WEIGHT                                                                  \
+	0.1 /* a function that one test reaches weighs 1, and the hottest about this \
+	     */
+#define FILE_TESTS 3
+#define TIE_WEIGHT 0.2
+#define OWN_WEIGHT 100.0
+#define SMALL_COLLECTION 8  /* all tests of such a one are worth a try */
+#define SLOW 60.0	    /* seconds at which a test is worth half as much */
+#define NEW_COLLECTION 0.7  /* as it must be built, and may need options of its own */
+#define UNKNOWN_SECONDS 5.0 /* for a test that the index lacks */
+#define UNKNOWN_COLLECTION 30.0
+#define NAMED_FUNCTIONS 2
+#define SCENARIO                                                                                   \
+	"{\"name\": \"picked-tests\", \"description\": \"The kernel's own tests that bear on the " \
+	"change.\", \"kernels\": {}, \"machine\": {\"cpus\": 2, \"memory\": \"1G\"}, \"trials\": " \
+	"1, "                                                                                      \
+	"\"budget\": 10, \"timeout\": \"30s\", \"cases\": [{\"name\": \"boot\", \"run\": "         \
+	"\"true\"}]}"
+
+typedef struct {
+	double *weight; /* of the goal; shared by the tests that serve it */
+	double share;
+} Service;
+
+typedef struct {
+	char *test;
+	double seconds;
+	GArray *services;
+	LabStrings *functions; /* the changed ones that it runs */
+	char *why;	       /* else */
+	gboolean own;
+} Candidate;
+
+typedef struct {
+	const LabTestIndex *index;
+	GPtrArray *candidates;
+	GPtrArray *weights;
+} Choosing;
+
+static void candidate_free(void *data)
+{
+	Candidate *candidate = data;
+
+	g_free(candidate->test);
+	g_free(candidate->why);
+	g_array_unref(candidate->services);
+	g_ptr_array_unref(candidate->functions);
+	g_free(candidate);
+}
+
+static double *add_goal(Choosing *choosing, double weight)
+{
+	g_ptr_array_add(choosing->weights, g_memdup2(&weight, sizeof(weight)));
+	return choosing->weights->pdata[choosing->weights->len - 1];
+}
+
+static Candidate *find_candidate(const Choosing *choosing, const char *test)
+{
+	LAB_EACH (Candidate, candidate, choosing->candidates)
+		if (g_str_equal(candidate->test, test))
+			return candidate;
+	return NULL;
+}
+
+static Candidate *serve(Choosing *choosing, const IndexTest *test, double *goal, double share)
+{
+	Candidate *candidate = find_candidate(choosing, test->name);
+
+	if (!candidate) {
+		candidate = g_new0(Candidate, 1);
+		candidate->test = g_strdup(test->name);
+		candidate->seconds = test->seconds;
+		candidate->services = g_array_new(FALSE, FALSE, sizeof(Service));
+		candidate->functions = lab_strings_new();
+		g_ptr_array_add(choosing->candidates, candidate);
+	}
+	g_array_append_val(candidate->services, ((Service){ goal, share }));
+	return candidate;
+}
+
+static void add_function(Choosing *choosing, const LabPair *function)
+{
+	const IndexEntry *entry = index_find(choosing->index, function->name, function->value);
+	double *goal = entry ? add_goal(choosing, 1 / (1 + log2(MAX(entry->reach, 1)))) : NULL;
+
+	for (guint i = 0; entry && i < entry->count; i++)
+		lab_strings_add(serve(choosing, choosing->index->tests->pdata[entry->tests[i]],
+				      goal, 2.0 / (2 + i))
+					->functions,
+				function->value, NULL);
+}
+
+/* For new functions, and for what is no function: the tests that run most of the file's rarer ones.
+ */
+static void add_file(Choosing *choosing, const char *path)
+{
+	const LabTestIndex *index = choosing->index;
+	GTree *functions = g_tree_lookup(index->files, path);
+	g_autofree double *scores = g_new0(double, index->tests->len + 1);
+
+	if (!functions)
+		return;
+	double *goal = add_goal(choosing, FILE_WEIGHT);
+
+	TREE_EACH (function, functions) {
+		const IndexEntry *entry = g_tree_node_value(function);
+
+		for (guint i = 0; i < entry->count; i++)
+			scores[entry->tests[i]] += 1.0 / entry->reach;
+	}
+	for (guint rank = 0; rank < FILE_TESTS; rank++) {
+		guint best = index->tests->len;
+
+		for (guint test = 0; test < index->tests->len; test++)
+			best = scores[test] > scores[best] ? test : best;
+		if (best == index->tests->len)
+			return;
+		Candidate *candidate =
+			serve(choosing, index->tests->pdata[best], goal, 2.0 / (2 + rank));
+
+		candidate->why = candidate->why ?: g_strconcat("it runs much of ", path, NULL);
+		scores[best] = 0;
+	}
+}
+
+static gboolean is_under(const char *test, const Tie *tie)
+{
+	return g_str_has_prefix(test, tie->test) && strchr(":", test[strlen(tie->test)]);
+}
+
+/* Of a large collection, only the tests that are known to come near the change. */
+static void add_tie(Choosing *choosing, const Tie *tie)
+{
+	double *goal = add_goal(choosing, tie->own ? OWN_WEIGHT : TIE_WEIGHT);
+	g_autoptr(GPtrArray) known = g_ptr_array_new();
+	gboolean whole = g_str_has_prefix(tie->test, "kselftest:") && !tie->own;
+	IndexTest unknown = { tie->test, whole ? UNKNOWN_COLLECTION : UNKNOWN_SECONDS };
+
+	LAB_EACH (IndexTest, test, choosing->index->tests)
+		if (is_under(test->name, tie))
+			g_ptr_array_add(known, test);
+	if (!known->len)
+		g_ptr_array_add(known, &unknown);
+	LAB_EACH (const IndexTest, test, known) {
+		gboolean near = find_candidate(choosing, test->name) != NULL;
+
+		if (!near && known->len > SMALL_COLLECTION)
+			continue;
+		Candidate *candidate = serve(choosing, test, goal, near || tie->own ? 1 : 0.25);
+
+		if (tie->own || !candidate->why)
+			lab_text_set(&candidate->why, tie->why);
+		candidate->own |= tie->own;
+	}
+}
+
+static char *collection_of(const char *test)
+{
+	return lab_text_match("\\A(kselftest:[^:]*|[^:]*)", test);
+}
+
+static double value_of(const Candidate *candidate, const LabStrings *built)
+{
+	g_autofree char *collection = collection_of(candidate->test);
+	double value = 0;
+
+	for (guint i = 0; i < candidate->services->len; i++)
+		value += *g_array_index(candidate->services, Service, i).weight *
+			 g_array_index(candidate->services, Service, i).share;
+	return value * (lab_strings_contain(built, collection) ? 1 : NEW_COLLECTION) /
+	       (1 + candidate->seconds / SLOW);
+}
+
+static char *explain(const Candidate *candidate)
+{
+	const LabStrings *names = candidate->functions;
+
+	if (candidate->own || !names->len)
+		return g_strdup(candidate->why);
+	if (names->len > NAMED_FUNCTIONS)
+		return g_strdup_printf("it runs %s and %u more of the functions",
+				       (const char *)names->pdata[0], names->len - 1);
+	g_autofree char *list = lab_strings_join(names, " and ");
+
+	return g_strconcat("it runs ", list, NULL);
+}
+
+static Candidate *take_best(Choosing *choosing, const LabStrings *built)
+{
+	guint best = 0;
+	double most = 0;
+
+	for (guint i = 0; i < choosing->candidates->len; i++) {
+		double value = value_of(choosing->candidates->pdata[i], built);
+
+		if (value > most) {
+			most = value;
+			best = i;
+		}
+	}
+	return g_ptr_array_steal_index(choosing->candidates, best);
+}
+
+static GPtrArray *put_in_order(Choosing *choosing, const LabChoiceRequest *request)
+{
+	g_autoptr(LabStrings) built = lab_strings_new();
+	GPtrArray *choices = lab_choice_list();
+	double left = request->seconds > 0 ? request->seconds : INFINITY;
+
+	while (choosing->candidates->len && choices->len < MOST_CHOICES) {
+		Candidate *best = take_best(choosing, built);
+		LabChoice *choice = lab_choice_new();
+
+		choice->test = g_strdup(best->test);
+		choice->why = explain(best);
+		choice->seconds = round(best->seconds * MAX(1, request->slowdown) * LAB_SIDES /
+					(double)CLAMP(request->jobs, 1, 4 * LAB_SIDES));
+		choice->chosen = choice->seconds <= left || !choices->len || best->own;
+		g_ptr_array_add(choices, choice);
+		for (guint i = 0; choice->chosen && i < best->services->len; i++)
+			*g_array_index(best->services, Service, i).weight /= 2;
+		if (choice->chosen) {
+			left -= choice->seconds;
+			g_ptr_array_add(built, collection_of(best->test));
+		}
+		candidate_free(best);
+	}
+	return choices;
+}
+
+GPtrArray *lab_choose_tests(const LabTestIndex *index, const LabChoiceRequest *request)
+{
+	g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(candidate_free);
+	g_autoptr(GPtrArray) weights = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) ties = choice_ties(request);
+	Choosing choosing = { index, candidates, weights };
+
+	LAB_EACH (const LabPair, function, request->functions)
+		add_function(&choosing, function);
+	LAB_EACH (const char, path, request->paths)
+		add_file(&choosing, path);
+	LAB_EACH (const Tie, tie, ties)
+		add_tie(&choosing, tie);
+	return put_in_order(&choosing, request);
+}
+
+void lab_changed_functions(const LabChanges *changes, GPtrArray *functions)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	LAB_EACH (const LabFileChange, file, changes->files)
+		LAB_EACH (const LabDiffLine, line, file->lines)
+			LAB_EACH (const LabStatement, statement, line->statements)
+				if (g_hash_table_add(seen, g_strjoin(" ", statement->path,
+								     statement->function, NULL)))
+					g_ptr_array_add(functions, lab_pair_copy(&(LabPair){
+									   statement->path,
+									   statement->function }));
+}
+
+LabScenario *lab_choice_scenario(const LabEnv *env, const GPtrArray *choices, const char *profile,
+				 const LabOverrides *overrides, GError **error)
+{
+	g_autoptr(json_object) document = json_tokener_parse(SCENARIO);
+	g_autoptr(LabStrings) tests = lab_strings_new();
+
+	LAB_EACH (const LabChoice, choice, choices)
+		if (choice->chosen && lab_config_is_test(choice->test))
+			lab_strings_add(tests, choice->test, NULL);
+	lab_json_set_text(lab_json_get(document, "kernels"), "profile", profile);
+	if (tests->len)
+		lab_json_set(document, "tests", lab_json_strings(tests));
+	g_autoptr(GPtrArray) scenarios = lab_config_parse_scenario(
+		env, "the picked tests", lab_json_format(document), overrides, error);
+
+	if (!scenarios)
+		return NULL;
+	LabScenario *scenario = g_ptr_array_steal_index(scenarios, 0);
+
+	LAB_EACH (LabCase, spec, scenario->cases)
+		spec->optional = spec->test != NULL;
+	return scenario;
+}

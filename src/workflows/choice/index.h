@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The file of an index is gzip, with these lines after its heading:
+ *
+ *   T SECONDS NAME          a test, and how long a trial of it took; they are numbered from 0
+ *   F PATH                  the file of the functions below
+ *   NAME REACH TEST...      how many tests ran the function, and those that tell most about it
+ */
+#pragma once
+
+#include "lab/change.h"
+#include "lab/choice.h"
+
+#define INDEX_TESTS 5 /* for a function */
+#define INDEX_HOT 100 /* a function that more tests reach says little about any of them */
+
+typedef struct {
+	char *name;
+	double seconds;
+} IndexTest;
+
+typedef struct {
+	guint reach;
+	guint count;
+	guint tests[INDEX_TESTS];
+} IndexEntry;
+
+struct LabTestIndex {
+	GPtrArray *tests;    /* IndexTest */
+	GHashTable *numbers; /* from a test's name to its number, plus one */
+	GTree *files;	     /* from a path to a GTree from a function's name to its IndexEntry */
+};
+
+/* index.c */
+LabTestIndex *index_new(void);
+/* Gives the test's number. One that is known keeps its time. */
+guint index_add_test(LabTestIndex *index, const char *name, double seconds);
+/* Lends the function's entry, which is made if need be. */
+IndexEntry *index_entry(LabTestIndex *index, const char *path, const char *function);
+const IndexEntry *index_find(const LabTestIndex *index, const char *path, const char *function);
+gboolean index_write(const LabTestIndex *index, const char *path, GError **error);
+
+/* make.c: NULL on failure. It is empty if the runs have no test that worked. */
+LabTestIndex *index_of_runs(const GPtrArray *runs, GError **error);
+
+/* ties.c: the tests that the tree itself ties to a path. */
+typedef struct {
+	char *test; /* a whole collection, a glob over one, or a suite */
+	char *why;
+	gboolean own; /* the change adds or alters this very test */
+} Tie;
+LAB_RECORD(Tie, choice_tie)
+
+GPtrArray *choice_ties(const LabChoiceRequest *request);
+
+#define TREE_EACH(node, tree) \
+	for (GTreeNode *node = g_tree_node_first(tree); node; (node) = g_tree_node_next(node))

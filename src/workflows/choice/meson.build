@@ -1,0 +1,2 @@
+sources = files('choose.c', 'index.c', 'make.c', 'ties.c')
+uses = ['run', 'kernel', 'config']
