@@ -211,7 +211,8 @@ static gboolean is_enough(const LabCoverage *coverage, double share)
 {
 	if (coverage->same_code)
 		return TRUE;
-	if (!coverage->compared || coverage->unread)
+	if (!coverage->compared || coverage->unread ||
+	    (!coverage->lines && !g_hash_table_size(coverage->functions)))
 		return FALSE;
 	LAB_EACH (const LabFileReach, file, coverage->files)
 		if (file->counted && !file->ran)

@@ -12,8 +12,8 @@ typedef struct {
 	guint8 *ran;
 	GHashTable *config;
 	GStrv inputs;
-	GArray *differing;	/* the places of the symbols whose code differs */
-	GHashTable *defined_in; /* from each function of the C files in the map to that path */
+	GArray *differing;   /* the places of the symbols whose code differs */
+	GHashTable *symbols; /* from a name, without its file, to its place plus one */
 } Kernel;
 
 static void kernel_clear(Kernel *kernel)
@@ -21,7 +21,7 @@ static void kernel_clear(Kernel *kernel)
 	g_clear_pointer(&kernel->map, lab_code_map_free);
 	g_clear_pointer(&kernel->config, g_hash_table_unref);
 	g_clear_pointer(&kernel->differing, g_array_unref);
-	g_clear_pointer(&kernel->defined_in, g_hash_table_unref);
+	g_clear_pointer(&kernel->symbols, g_hash_table_unref);
 	g_strfreev(kernel->inputs);
 	g_free(kernel->ran);
 }
@@ -57,50 +57,59 @@ static LabReach reach_of_statement(const Kernel *kernel, const LabStatement *sta
 	return MIN(reach_of_function(kernel, statement), LAB_REACH_MISSED);
 }
 
+static const char *without_file(const char *symbol)
+{
+	return strchr(symbol, ':') ? strchr(symbol, ':') + 1 : symbol;
+}
+
 /* As the source names it: without its file, and without the compiler's suffix. */
 static char *source_name(const char *symbol)
 {
-	const char *name = strchr(symbol, ':') ? strchr(symbol, ':') + 1 : symbol;
+	const char *name = without_file(symbol);
 
 	return g_strndup(name, strcspn(name, "."));
 }
 
-/*
- * The functions whose code differs, among those of the touched C file `home`, or for NULL among
- * those of no such file. A touched file's functions may differ only in the line numbers that they
- * hand to a checker, so they say nothing of a header.
- */
-static LabReach reach_of_differing(const Kernel *kernel, const char *home)
+/* Assembler has no line table, so the symbol that holds the line stands for it. */
+static LabReach reach_of_symbol(const Kernel *kernel, const LabStatement *statement)
 {
-	LabReach reach = LAB_REACH_NO_CODE;
+	LabReach own = reach_of_lines(kernel, statement->path, statement->line, statement->line);
+	guint place = statement->function ? GPOINTER_TO_UINT(g_hash_table_lookup(
+						    kernel->symbols, statement->function)) :
+					    0;
 
-	for (guint i = 0; i < kernel->differing->len && reach != LAB_REACH_RAN; i++) {
-		guint place = g_array_index(kernel->differing, guint, i);
-		g_autofree char *name = source_name(kernel->places[place].function);
-
-		if (!g_strcmp0(g_hash_table_lookup(kernel->defined_in, name), home))
-			reach = kernel->ran[place] ? LAB_REACH_RAN : LAB_REACH_MISSED;
-	}
-	return reach;
+	if (own != LAB_REACH_NOT_COMPILED || !place)
+		return own;
+	return kernel->ran[place - 1] ? LAB_REACH_RAN : LAB_REACH_MISSED;
 }
 
-/* `elsewhere` is reach_of_differing() for the line's file. */
-static LabReach reach_of_line(const Kernel *kernel, const char *path, const LabDiffLine *line,
-			      LabReach elsewhere)
+/* `read` is whether the build read the line's file. */
+static LabReach reach_of_line(const Kernel *kernel, const LabDiffLine *line, gboolean read)
 {
 	gboolean enabled = lab_diff_line_is_enabled(line, kernel->config);
 	LabReach reach = LAB_REACH_NOT_COMPILED;
 
-	if (line->kind != LAB_CODE_STATEMENT &&
-	    (!enabled || !g_strv_contains((const char *const *)kernel->inputs, path)))
+	/* Only an added statement's own instructions can show that its needs were misread. */
+	if (!read || (!enabled && (line->kind != LAB_CODE_STATEMENT || *line->sign != '+')))
 		return reach;
 	LAB_EACH (const LabStatement, statement, line->statements)
-		reach = MAX(reach, reach_of_statement(kernel, statement, enabled));
-	if (line->kind == LAB_CODE_STATEMENT)
-		return reach;
-	if (!line->statements->len && line->kind != LAB_CODE_DATA)
-		reach = elsewhere;
-	return line->kind == LAB_CODE_MACRO ? reach : MAX(reach, LAB_REACH_MISSED);
+		reach = MAX(reach, line->kind == LAB_CODE_OPAQUE ?
+					   reach_of_symbol(kernel, statement) :
+					   reach_of_statement(kernel, statement, enabled));
+	if (line->kind == LAB_CODE_DATA)
+		return MAX(reach, LAB_REACH_MISSED);
+	return line->statements->len ? reach : LAB_REACH_NO_CODE;
+}
+
+/* A line without instructions may have been compiled out, and then equal kernels say nothing of it.
+ */
+static gboolean is_in_doubt(const Kernel *kernel, const LabDiffLine *line)
+{
+	LAB_EACH (const LabStatement, statement, line->statements)
+		if (reach_of_lines(kernel, statement->path, statement->from, statement->to) !=
+		    LAB_REACH_NOT_COMPILED)
+			return FALSE;
+	return line->kind != LAB_CODE_OPAQUE && line->statements->len;
 }
 
 /* `label` is NULL for what the kernel shows before any case has run. */
@@ -115,24 +124,28 @@ static void note_reach(LabLineReach *line, LabReach reach, gboolean entered, con
 		lab_strings_add_unique(line->cases, label);
 }
 
-static void note_file(const Kernel *kernel, const LabFileChange *change, LabFileReach *file,
-		      const char *label)
+static gboolean was_entered(const Kernel *kernel, const LabDiffLine *line)
 {
-	LabReach elsewhere = reach_of_differing(
-		kernel, g_str_has_suffix(change->path, ".c") ? change->path : NULL);
+	return line->kind == LAB_CODE_STATEMENT && line->statements->len &&
+	       reach_of_function(kernel, line->statements->pdata[0]) == LAB_REACH_RAN;
+}
+
+static void note_file(const Kernel *kernel, const LabFileChange *change, LabFileReach *file,
+		      const char *label, LabCoverage *coverage)
+{
+	gboolean read = g_strv_contains((const char *const *)kernel->inputs, change->path);
 	guint at = 0;
 
 	LAB_EACH (const LabDiffLine, line, change->lines) {
 		if (line->kind == LAB_CODE_INERT)
 			continue;
+		LabReach reach = reach_of_line(kernel, line, read);
+
 		while (((LabLineReach *)file->lines->pdata[at])->line->kind == LAB_CODE_INERT)
 			at++;
-		note_reach(file->lines->pdata[at++],
-			   reach_of_line(kernel, change->path, line, elsewhere),
-			   line->kind == LAB_CODE_STATEMENT && line->statements->len &&
-				   reach_of_function(kernel, line->statements->pdata[0]) ==
-					   LAB_REACH_RAN,
-			   label);
+		note_reach(file->lines->pdata[at++], reach, was_entered(kernel, line), label);
+		if (!label && reach == LAB_REACH_MISSED && is_in_doubt(kernel, line))
+			coverage->same_code = FALSE;
 	}
 }
 
@@ -141,7 +154,7 @@ static void note_case(const Kernel *kernel, const LabChanges *changes, const GPt
 		      const char *label, LabCoverage *coverage)
 {
 	for (guint i = 0; i < files->len; i++)
-		note_file(kernel, changes->files->pdata[i], files->pdata[i], label);
+		note_file(kernel, changes->files->pdata[i], files->pdata[i], label, coverage);
 	for (guint i = 0; i < kernel->differing->len; i++) {
 		guint place = g_array_index(kernel->differing, guint, i);
 		char *name = source_name(kernel->places[place].function);
@@ -214,15 +227,15 @@ static LabStrings *paths_of(const LabChanges *changes)
 static void index_functions(Kernel *kernel, GHashTable *differing)
 {
 	kernel->differing = g_array_new(FALSE, FALSE, sizeof(guint));
-	kernel->defined_in = g_hash_table_new(g_str_hash, g_str_equal);
+	kernel->symbols = g_hash_table_new(g_str_hash, g_str_equal);
 	for (guint i = 0; i < kernel->count; i++) {
 		const LabPlace *place = &kernel->places[i];
 
 		if (!place->path && g_hash_table_contains(differing, place->function))
 			g_array_append_val(kernel->differing, i);
-		else if (place->path && place->function && g_str_has_suffix(place->path, ".c"))
-			g_hash_table_insert(kernel->defined_in, (char *)place->function,
-					    (char *)place->path);
+		if (!place->path)
+			g_hash_table_insert(kernel->symbols, (char *)without_file(place->function),
+					    GUINT_TO_POINTER(i + 1));
 	}
 }
 

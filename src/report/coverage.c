@@ -108,7 +108,7 @@ const char *report_reach(Pool *pool, const LabCoverage *coverage)
 		return report_say(pool, "%u of %s whose code differs ran",
 				  (guint)coverage->functions_ran,
 				  report_count(pool, functions, "function"));
-	return "no changed line makes code, and no function's code differs";
+	return "the kernels differ, but in no code that a test could run";
 }
 
 const char *report_shortfall(Pool *pool, const LabRunResult *run)
@@ -119,6 +119,8 @@ const char *report_shortfall(Pool *pool, const LabRunResult *run)
 	if (run->coverage->unread)
 		return report_say(pool, "%s; check a part of the series, or pass --reach 0",
 				  summary);
+	if (!run->coverage->lines && !g_hash_table_size(run->coverage->functions))
+		return report_say(pool, "%s; --reach 0 asks for none", summary);
 	LAB_EACH (const LabFileReach, file, run->coverage->files)
 		if (file->counted && !file->ran)
 			report_append_text(unreached, "%s", file->path);

@@ -241,11 +241,8 @@ GPtrArray *lab_rounds_next(LabRounds *rounds, const LabRunProbe *probe)
 /* Both sides do, so that they stay matched. The plugin would slow the wall clock. */
 gboolean lab_rounds_covers(const LabRounds *rounds, const LabTrial *trial)
 {
-	const LabBuild *build = rounds->set->builds->pdata[trial->side];
-
-	return rounds->set->coverage && build->vmlinux && !trial->host &&
-	       g_str_equal(trial->accel, "tcg") && trial->mode != LAB_MODE_WALL &&
-	       trial->mode != LAB_MODE_CALLGRAPH;
+	return rounds->set->coverage && !trial->host && g_str_equal(trial->accel, "tcg") &&
+	       trial->mode != LAB_MODE_WALL && trial->mode != LAB_MODE_CALLGRAPH;
 }
 
 static gboolean complained_at_boot(const LabObservation *seen)

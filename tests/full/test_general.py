@@ -150,6 +150,16 @@ def test_a_module_is_built_against_the_guests_kernel(lab, target):
     assert len(consoles) == 2 and all("loaded, with HZ" in log.read_text() for log in consoles)
 
 
+def test_a_module_that_is_gone_by_the_end_has_its_coverage(lab):
+    lab.write("hello.c", MODULE + 'static void __exit stop(void) { pr_info("gone\\n"); }\n'
+              'module_exit(stop);\nvoid idle(void);\nvoid idle(void) { pr_info("idle\\n"); }\n')
+    lab.write("load.sh", "insmod hello.ko\nrmmod hello\n")
+    report = run(lab, "load.sh", "hello.c", "--coverage", status=0)
+    lcov = lab("report", report["dir"], "--format", "lcov").stdout
+    record = lcov.split("/hello.c\n")[1].split("end_of_record")[0]
+    assert all(f"FNDA:{line}\n" in record for line in ("1,start", "1,stop", "0,idle"))
+
+
 def test_a_kunit_suite_finds_a_bug_in_lib_and_another_passes(lab, patch):
     report = run(lab, "kunit:list_sort", "kunit:lib_sort", "--patch",
                  patch("sort.patch", UNSTABLE_SORT), status=1)

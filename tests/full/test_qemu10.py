@@ -116,3 +116,16 @@ def test_the_instruction_clock_repeats_across_boots(lab, arch, kernel):
     (call,) = (metric for metric in case["metrics"] if metric["name"] == "call")
     samples = call["baseline_samples"] + call["patched_samples"]
     assert len(samples) >= 6 and max(samples) / min(samples) < 1.001, samples
+
+
+@pytest.mark.parametrize("qemu", ["10", "the host's"])
+@pytest.mark.parametrize("arch, kernel", KERNELS)
+def test_coverage_has_the_boot_and_the_case(lab, arch, kernel, qemu):
+    lab.write("name.sh", "hostname lab\n")
+    report = lab.json("run", "name.sh", "-k", kernel, "-a", arch, "--profile", "timing",
+                      "--trials", 1, "--coverage",
+                      env={} if qemu == "10" else {"PATH": os.environ["PATH"]})
+    assert all("-plugin" in path.read_text() for path in Path(report["dir"]).rglob("trial.json"))
+    lcov = lab("report", report["dir"], "--format", "lcov").stdout
+    for line in "1,init_pipe_fs", "1,sys_sethostname", "0,sys_setdomainname":
+        assert f"\nFNDA:{line}\n" in lcov

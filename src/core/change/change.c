@@ -16,7 +16,8 @@ typedef struct {
 	int count; /* of the patched lines */
 	Outline *old, *new;
 	gboolean is_c;
-	gboolean *counts; /* by patched line */
+	gboolean *counts;	     /* by patched line */
+	const OutlineLine **deleted; /* likewise: the line that it stands in for, or NULL */
 } Reading;
 
 LabChangeReader *lab_change_reader_new(void)
@@ -70,25 +71,53 @@ static gboolean is_part_of(const OutlineLine *line, const OutlineLine *deleted)
 	return line->kind == deleted->kind && !g_strcmp0(line->name, deleted->name);
 }
 
+/* The nearest statement of the same function, from `number` on in the direction of `step`; or 0. */
+static int nearest_statement(const Outline *outline, int number, int step, int deepest)
+{
+	const OutlineLine *lines = outline->lines;
+
+	for (int first = lines[number].first;
+	     first && (lines[number].first == first || lines[number].kind == LAB_CODE_MACRO);
+	     number += step)
+		if (lines[number].kind == LAB_CODE_STATEMENT && lines[number].depth <= deepest)
+			return number;
+	return 0;
+}
+
 /*
- * The line that stands where `deleted` did: its neighbour in the same run if that is the one above,
- * and else the next that makes code. 0 if its whole function or definition is gone.
+ * The line that stands where `deleted` did: its neighbour in the same run, or else the next that it
+ * led to, or else the last before it in its block. 0 if its whole function or definition is gone.
  */
 static int stand_in(const Reading *reading, const Hunk *hunk, const OutlineLine *deleted)
 {
 	const OutlineLine *lines = reading->new->lines;
-	const OutlineLine *old_above =
-		&reading->old->lines[nearest_code(reading->old, hunk->old_line - 1, -1)];
+	int old_above = nearest_code(reading->old, hunk->old_line - 1, -1);
+	int old_below = nearest_code(reading->old, hunk->old_line + hunk->old_count, 1);
 	int above = nearest_code(reading->new, hunk->line - 1, -1);
 	int below = nearest_code(reading->new, hunk->line, 1);
 
-	if (is_part_of(&lines[above], deleted) && old_above->run == deleted->run)
+	if (is_part_of(&lines[above], deleted) &&
+	    reading->old->lines[old_above].run == deleted->run)
 		return above;
-	while (lines[below].first && below < lines[below].last && !lines[below].kind)
-		below++;
-	if (is_part_of(&lines[below], deleted))
-		return below;
-	return lines[above].first && !g_strcmp0(lines[above].name, deleted->name) ? above : 0;
+	if (deleted->kind != LAB_CODE_STATEMENT)
+		return is_part_of(&lines[below], deleted) ? below : 0;
+	int next =
+		deleted->to >= old_below ? nearest_statement(reading->new, below, 1, G_MAXINT) : 0;
+	int place = next ?: nearest_statement(reading->new, above, -1, deleted->depth);
+
+	return is_part_of(&lines[place], deleted) ? place : 0;
+}
+
+/* A brace, an `else` or a directive is no statement, so the one that it governs stands for it. */
+static int governed_by(const Outline *outline, int number)
+{
+	const Token *first = outline_token(outline, outline->lines[number].token);
+	gboolean closes = outline->lines[number].tokens == (first->opens ? 2 : 1) &&
+			  (token_is(first, "}") || (first->opens && token_is(first + 1, "endif")));
+
+	if (outline->lines[number].run)
+		return number;
+	return nearest_statement(outline, number, closes ? -1 : 1, G_MAXINT) ?: number;
 }
 
 /* Marks the lines of a hunk that make code. */
@@ -114,13 +143,14 @@ static void read_hunk(Reading *reading, const Hunk *hunk)
 		if (!reading->is_c && deleted->tokens)
 			place = MIN(hunk->line, reading->count);
 		reading->counts[place] = any = place > 0;
+		reading->deleted[place] = deleted;
 	}
 	if (any || !inert)
 		return;
 	/* Alone in its function, such a line may be all that changes the code. */
 	for (int number = reading->new->lines[inert].first; number < inert; number++)
 		any |= reading->counts[number];
-	reading->counts[inert] = !any;
+	reading->counts[governed_by(reading->new, inert)] |= !any;
 }
 
 /* A line that was counted only for want of others gives way to any below it. */
@@ -172,10 +202,10 @@ static void add_patched_line(const Reading *reading, LabFileChange *change, cons
 	LabDiffLine *line = add_line(change, sign, number, reading->text[number - 1]);
 	const OutlineLine *outlined = reading->counts[number] ? &reading->new->lines[number] : NULL;
 
-	if (!outlined || !outline_needs(outlined, line->needs))
+	if (!outlined || !outline_needs(outlined, reading->deleted[number], line->needs))
 		return;
 	line->kind = reading->is_c ? outlined->kind ?: LAB_CODE_STATEMENT : LAB_CODE_OPAQUE;
-	if (line->kind == LAB_CODE_STATEMENT)
+	if (line->kind == LAB_CODE_STATEMENT || line->kind == LAB_CODE_OPAQUE)
 		g_ptr_array_add(line->statements,
 				outline_statement(reading->path, reading->new, number));
 }
@@ -226,7 +256,8 @@ void lab_change_reader_add(LabChangeReader *reader, const char *path, const char
 	g_autoptr(Outline) old = outline_scan(is_code ? before : "");
 	g_autoptr(Outline) new = outline_scan(is_code ? after : "");
 	g_autofree gboolean *counts = g_new0(gboolean, count + 2);
-	Reading reading = { path, old_text, text, count, old, new, is_c, counts };
+	g_autofree const OutlineLine **deleted = g_new0(const OutlineLine *, count + 2);
+	Reading reading = { path, old_text, text, count, old, new, is_c, counts, deleted };
 	File file = { lab_file_change_new(), NULL };
 	gboolean differs = !outline_same_tokens(old, 1, old->count, new, 1, new->count);
 
@@ -234,6 +265,8 @@ void lab_change_reader_add(LabChangeReader *reader, const char *path, const char
 	if (differs && is_c) {
 		outline_classify(old);
 		outline_classify(new);
+	} else if (differs) {
+		outline_name_symbols(new);
 	}
 	for (guint i = 0; differs && i < hunks->len; i++) {
 		const Hunk *hunk = &g_array_index(hunks, Hunk, i);

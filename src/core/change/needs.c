@@ -90,12 +90,20 @@ static LabStrings *alternatives(const char *text, gboolean negated, int depth)
 	return alternatives(inside, negated, depth + 1);
 }
 
-gboolean outline_needs(const OutlineLine *line, LabStrings *needs)
+gboolean outline_needs(const OutlineLine *line, const OutlineLine *deleted, LabStrings *needs)
 {
-	g_autoptr(LabStrings) outer = alternatives(line->conditional ?: "", FALSE, 0);
-	g_autoptr(LabStrings) inner = alternatives(line->guard ?: "", FALSE, 0);
-	g_autoptr(LabStrings) all = combine(outer, inner, FALSE);
+	const char *conditions[] = { line->conditional, line->guard,
+				     deleted ? deleted->conditional : NULL,
+				     deleted ? deleted->guard : NULL };
+	g_autoptr(LabStrings) all = atom("", FALSE);
 
+	for (gsize i = 0; i < G_N_ELEMENTS(conditions); i++) {
+		if (!conditions[i] || (i >= 2 && !g_strcmp0(conditions[i], conditions[i - 2])))
+			continue;
+		g_autoptr(LabStrings) before = all, next = alternatives(conditions[i], FALSE, 0);
+
+		all = combine(before, next, FALSE);
+	}
 	if (!lab_strings_contain(all, ""))
 		LAB_EACH (const char, need, all)
 			lab_strings_add_unique(needs, need);

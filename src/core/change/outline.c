@@ -173,6 +173,16 @@ static void read_part(Cursor *cursor, Item *item)
 		cursor->at++;
 }
 
+/* Such as DEVICE_ATTR() or module_param(). What MODULE_AUTHOR() and its kin say is no code. */
+static gboolean is_macro_call(const Item *item)
+{
+	const Token **token = item->start;
+
+	while (token_is(*token, "static") || token_is(*token, "const"))
+		token++;
+	return token == item->call && !g_str_has_prefix((*token)->text, "MODULE_");
+}
+
 static void read_item(Cursor *cursor)
 {
 	Item item = { .start = cursor->at };
@@ -189,6 +199,10 @@ static void read_item(Cursor *cursor)
 		read_part(cursor, &item);
 		if (token_is(token, ";") || token_is(token, "}"))
 			break;
+	}
+	if (!item.initialised && is_macro_call(&item)) {
+		item.initialised = TRUE;
+		item.variable = item.call[2]->text;
 	}
 	if (item.initialised)
 		define(cursor->outline, (*item.start)->line, cursor->at[-1]->line, LAB_CODE_DATA,
@@ -211,4 +225,24 @@ void outline_classify(Outline *outline)
 
 	while (*(*cursor.at)->text)
 		read_item(&cursor);
+}
+
+void outline_name_symbols(Outline *outline)
+{
+	const char *name = NULL;
+
+	read_directives(outline);
+	for (OutlineLine *line = outline->lines + 1; line <= outline->lines + outline->count;
+	     line++) {
+		const Token *first = line->tokens > 2 ? outline_token(outline, line->token) : NULL;
+		gboolean macro = first && token_is(first + 1, "(");
+
+		if (macro &&
+		    lab_text_has("\\A(?:SYM_\\w*(?:FUNC|CODE)_START|ENTRY|_GLOBAL)", first->text))
+			name = first[2].text;
+		line->kind = LAB_CODE_INERT;
+		line->name = name;
+		if (macro && lab_text_has("\\A(?:SYM_\\w*_END|END)", first->text))
+			name = NULL;
+	}
 }

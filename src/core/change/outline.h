@@ -11,6 +11,7 @@ typedef struct {
 	const char *text; /* a word, a literal, or one other character */
 	int line;
 	gboolean leftmost;  /* it starts in the first column */
+	gboolean attached;  /* no blank parts it from the token before */
 	gboolean directive; /* it is a part of a line of the preprocessor */
 	gboolean opens;	    /* it is the # of such a line */
 } Token;
@@ -24,6 +25,7 @@ typedef struct {
 	const char *conditional; /* the #if conditions around it as one expression, or NULL */
 	const char *guard;	 /* likewise, of `if (IS_ENABLED(...))` */
 	int region, region_end;	 /* the innermost branch of an #if that holds it */
+	int depth;		 /* of its block in the function */
 	guint token, tokens;	 /* those that start on it */
 } OutlineLine;
 
@@ -59,6 +61,8 @@ static inline gboolean token_is_word(const Token *token)
 
 /* outline.c: fills in the rest. */
 void outline_classify(Outline *outline);
+/* For assembler: fills in only the conditions, and the name of the symbol that holds each line. */
+void outline_name_symbols(Outline *outline);
 
 /* The tokens outside of directives. Past the last stands one with no text. */
 typedef struct {
@@ -76,7 +80,7 @@ void cursor_read_function(Cursor *cursor, const Token *start, const char *name);
 /* Both of two conditions, of which `outer` may be NULL. The outline owns the result. */
 const char *outline_both(Outline *outline, const char *outer, const char *inner, gboolean negated);
 /*
- * Adds the line's needs, as in LabDiffLine. What does not ask for an option may be true or false.
- * FALSE if no configuration compiles the line.
+ * Adds the needs of the line, as in LabDiffLine, and of `deleted` too unless that is NULL. What
+ * does not ask for an option may be true or false. FALSE if no configuration meets them.
  */
-gboolean outline_needs(const OutlineLine *line, LabStrings *needs);
+gboolean outline_needs(const OutlineLine *line, const OutlineLine *deleted, LabStrings *needs);

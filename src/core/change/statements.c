@@ -46,6 +46,7 @@ static void claim(Block *block, const Token **start, LabCodeKind kind)
 			continue;
 		line->kind = kind;
 		line->run = block->run;
+		line->depth = block->depth;
 		line->from = block->from;
 		line->guard = block->guard;
 		g_array_append_val(block->pending, (*token)->line);

@@ -2,6 +2,7 @@
 #include "outline.h"
 
 #define WORD G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+#define OPERATORS "+-&|<>="
 
 static gsize literal_length(const char *start)
 {
@@ -40,6 +41,7 @@ Outline *outline_scan(const char *text)
 {
 	Outline *outline = g_new0(Outline, 1);
 	gboolean directive = FALSE, fresh = TRUE;
+	const char *last_end = NULL;
 	int number = 1;
 
 	outline->texts = g_string_chunk_new(16 * LAB_KIB);
@@ -56,12 +58,14 @@ Outline *outline_scan(const char *text)
 			OutlineLine *line = &outline->lines[number];
 			Token token = { .line = number,
 					.leftmost = at == text || at[-1] == '\n',
+					.attached = at == last_end,
 					.opens = fresh && *at == '#' };
 
 			length = strchr("\"'", *at) ? literal_length(at) : strspn(at, WORD) ?: 1;
 			token.text = g_string_chunk_insert_len(outline->texts, at, (gssize)length);
 			token.directive = directive |= token.opens;
 			fresh = FALSE;
+			last_end = at + length;
 			if (!line->tokens++)
 				line->token = outline->tokens->len;
 			g_array_append_val(outline->tokens, token);
@@ -80,7 +84,16 @@ void outline_free(Outline *outline)
 	g_free(outline);
 }
 
-/* With a mark at each end of a directive, since a line break means something there. */
+/* `a++ + b` is not `a + ++b`, and `#define F(x)` is not `#define F (x)`. */
+static gboolean needs_its_neighbour(const Token *token)
+{
+	return token->attached &&
+	       (*token->text == '(' ?
+			token->directive :
+			strchr(OPERATORS, *token->text) && strchr(OPERATORS, *token[-1].text));
+}
+
+/* The tokens of a directive are set apart, since a line break means something there. */
 static GString *spell(const Outline *outline, int line, int count)
 {
 	GString *text = g_string_new(NULL);
@@ -90,8 +103,9 @@ static GString *spell(const Outline *outline, int line, int count)
 			const Token *token =
 				outline_token(outline, outline->lines[number].token + i);
 
-			g_string_append_printf(text, "%c%s", token->directive ? '\t' : '\n',
-					       token->text);
+			if (!needs_its_neighbour(token))
+				g_string_append_c(text, token->directive ? '\t' : '\n');
+			g_string_append(text, token->text);
 		}
 	}
 	return text;

@@ -78,26 +78,41 @@ static void add_users(const LabChangeReader *reader, const File *home, const cha
 	}
 }
 
-/* An entry of a table of operations was used if the function that it names ran. */
-static void add_named_functions(const File *file, const OutlineLine *entry, GPtrArray *statements)
+/* From the name of each function to its first line. */
+static GHashTable *list_functions(const Outline *outline)
 {
-	const Outline *outline = file->outline;
+	GHashTable *functions = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (int number = 1; number <= outline->count; number++)
-		for (guint i = 0; outline->lines[number].first == number && i < entry->tokens; i++)
-			if (token_is(outline_token(outline, entry->token + i),
-				     outline->lines[number].name))
-				g_ptr_array_add(statements, outline_statement(file->change->path,
-									      outline, number));
+		if (outline->lines[number].first == number)
+			g_hash_table_insert(functions, (char *)outline->lines[number].name,
+					    GINT_TO_POINTER(number));
+	return functions;
+}
+
+/* An entry of a table of operations was used if the function that it names ran. */
+static void add_named_functions(const File *file, GHashTable *functions, const OutlineLine *entry,
+				GPtrArray *statements)
+{
+	for (guint i = 0; i < entry->tokens; i++) {
+		int number = GPOINTER_TO_INT(g_hash_table_lookup(
+			functions, outline_token(file->outline, entry->token + i)->text));
+
+		if (number)
+			g_ptr_array_add(statements, outline_statement(file->change->path,
+								      file->outline, number));
+	}
 }
 
 static void find_users(const LabChangeReader *reader, const File *file)
 {
+	g_autoptr(GHashTable) functions = list_functions(file->outline);
+
 	LAB_EACH (LabDiffLine, line, file->change->lines) {
 		const OutlineLine *outlined = &file->outline->lines[line->number];
 
 		if (line->kind == LAB_CODE_DATA)
-			add_named_functions(file, outlined, line->statements);
+			add_named_functions(file, functions, outlined, line->statements);
 		if (line->kind != LAB_CODE_INERT && !line->statements->len)
 			add_users(reader, file, outlined->name, 0, line->statements);
 	}

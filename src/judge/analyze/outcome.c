@@ -394,7 +394,8 @@ static gboolean check_faults(LabObservation *seen, const LabCase *spec)
 	if (spec->then && trial->repeats->len < 2)
 		return lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE,
 				  "its second boot did not take place");
-	return spec->fail_allocations && !trial->injections &&
+	/* A function may well allocate on one side alone. */
+	return spec->fail_allocations && !spec->fail_within && !trial->injections &&
 	       lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE, "no allocation was made to fail");
 }
 

@@ -12,10 +12,10 @@ typedef struct {
 	guint64 start, end;
 } Span;
 
-/* From the first to the last byte of code. Empty if the file cannot be read. */
+/* From the first to the last byte of code. Empty if there is no such file. */
 static Span code_of(const char *vmlinux)
 {
-	g_auto(LabFd) fd = open(vmlinux, O_RDONLY | O_CLOEXEC);
+	g_auto(LabFd) fd = vmlinux ? open(vmlinux, O_RDONLY | O_CLOEXEC) : -1;
 	Span span = { G_MAXUINT64, 0 };
 	GElf_Shdr header;
 

@@ -262,7 +262,8 @@ void lab_changed_functions(const LabChanges *changes, GPtrArray *functions)
 	LAB_EACH (const LabFileChange, file, changes->files)
 		LAB_EACH (const LabDiffLine, line, file->lines)
 			LAB_EACH (const LabStatement, statement, line->statements)
-				if (g_hash_table_add(seen, g_strjoin(" ", statement->path,
+				if (statement->function &&
+				    g_hash_table_add(seen, g_strjoin(" ", statement->path,
 								     statement->function, NULL)))
 					g_ptr_array_add(functions, lab_pair_copy(&(LabPair){
 									   statement->path,

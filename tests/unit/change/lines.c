@@ -63,8 +63,10 @@ static void comments_and_layout_are_no_change(void)
 	assert_lines("mm/a.c", FUNCTION("+\tint b;\n+\n+\tb = 1;\n"), "5 statement f:1-6");
 }
 
-static void a_change_inside_a_string_is_one(void)
+static void a_change_inside_a_string_or_between_operators_is_one(void)
 {
+	assert_lines("mm/a.c", FUNCTION("-\tg(a + ++b);\n+\tg(a++ + b);\n"), "3 statement f:1-4");
+	assert_lines("mm/a.c", "-#define F (a)\n+#define F(a)\n", "1 macro");
 	assert_lines("mm/a.c", FUNCTION("-\tg(\"/* a */\");\n+\tg(\"/* b */\");\n"),
 		     "3 statement f:1-4");
 }
@@ -97,6 +99,23 @@ static void a_deletion_counts_where_it_stood(void)
 	assert_lines("mm/a.c", FUNCTION(" \tg();\n") "-int h(void)\n-{\n-\treturn 1;\n-}\n", "");
 }
 
+static void a_stand_in_stays_on_the_branch_and_under_the_options_of_what_is_deleted(void)
+{
+	assert_lines(
+		"mm/a.c",
+		FUNCTION(" \tif (a) {\n \t\tif (b)\n \t\t\tg();\n-\t\tkfree(a);\n \t}\n \th();\n"),
+		"4 statement f:4-5");
+	assert_lines("mm/a.c", FUNCTION(" \tg();\n-#ifdef CONFIG_A\n-\th();\n-#endif\n \ti();\n"),
+		     "3 statement f:1-5 if A");
+}
+
+static void a_directive_counts_as_the_statement_that_it_governs(void)
+{
+	assert_lines("mm/a.c",
+		     FUNCTION(" \tif (a) {\n+#ifdef CONFIG_A\n \t\tg();\n+#endif\n \t}\n"),
+		     "5 statement f:5-5 if A");
+}
+
 static void a_declaration_alone_stands_for_its_function(void)
 {
 	assert_lines("mm/a.c", FUNCTION("-\tlong b;\n+\tint b;\n \tg(&b);\n"), "3 statement f:1-5");
@@ -124,7 +143,11 @@ static void macros_and_data_count_where_they_are_used(void)
 	assert_lines("mm/a.c",
 		     FUNCTION(" \treturn 0;\n") " struct ops ops = {\n+\t.read = f,\n };\n",
 		     "6 data f:1-4");
-	assert_lines("mm/a.S", "+\tnop\n+/* a */\n", "1 opaque");
+	assert_lines("mm/a.S", " SYM_FUNC_START(f)\n+\tnop\n+/* a */\n", "2 opaque f:0-0");
+	assert_lines("mm/a.c",
+		     FUNCTION(" \treturn 0;\n") "+static DEVICE_ATTR(a, 0644, f, "
+						"NULL);\n+MODULE_AUTHOR(\"a\");\n",
+		     "5 data f:1-4");
 }
 
 static void functions_are_named_as_the_index_names_them(void)
@@ -169,10 +192,15 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/comments-and-layout-are-no-change", comments_and_layout_are_no_change);
-	g_test_add_func("/a-change-inside-a-string-is-one", a_change_inside_a_string_is_one);
+	g_test_add_func("/a-change-inside-a-string-or-between-operators-is-one",
+			a_change_inside_a_string_or_between_operators_is_one);
 	g_test_add_func("/only-what-a-statement-leads-to-vouches-for-it",
 			only_what_a_statement_leads_to_vouches_for_it);
 	g_test_add_func("/a-deletion-counts-where-it-stood", a_deletion_counts_where_it_stood);
+	g_test_add_func("/a-stand-in-stays-on-the-branch-and-under-the-options-of-what-is-deleted",
+			a_stand_in_stays_on_the_branch_and_under_the_options_of_what_is_deleted);
+	g_test_add_func("/a-directive-counts-as-the-statement-that-it-governs",
+			a_directive_counts_as_the_statement_that_it_governs);
 	g_test_add_func("/a-declaration-alone-stands-for-its-function",
 			a_declaration_alone_stands_for_its_function);
 	g_test_add_func("/conditions-give-the-options-that-a-line-needs",
