@@ -110,7 +110,8 @@ static void tie_by_name(Tree *tree, const char *path)
 	LAB_EACH (const char, collection, tree->collections) {
 		g_autofree char *name = g_path_get_basename(collection);
 
-		if (g_str_equal(name, stem) || g_str_equal(name, parent))
+		/* A top folder, such as lib, holds too much for its name to tell anything. */
+		if (g_str_equal(name, stem) || (g_str_equal(name, parent) && strchr(folder, '/')))
 			add_tie(tree, "kselftest:", collection, FALSE, "it is named for", path);
 	}
 }
