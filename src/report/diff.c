@@ -66,6 +66,8 @@ static LabStrings *remarks(Pool *pool, json_object *coverage)
 	if (LENGTH(functions, "missed") && !INT(coverage, "lines"))
 		lab_strings_addf(lines, "These differ, and did not run: %s.",
 				 report_list(pool, AT(functions, "missed"), NAMED_FUNCTIONS));
+	if (INT(coverage, "ran") < INT(coverage, "lines"))
+		lab_strings_add(lines, "A line counts as run only in a case that passed.", NULL);
 	if (LENGTH(coverage, "left_out"))
 		lab_strings_addf(lines, "Left out for lack of time (see --time): %s.",
 				 report_list(pool, AT(coverage, "left_out"), NAMED_TESTS));

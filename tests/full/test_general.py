@@ -152,7 +152,7 @@ def test_a_module_is_built_against_the_guests_kernel(lab, target):
 
 def test_a_module_that_is_gone_by_the_end_has_its_coverage(lab):
     lab.write("hello.c", MODULE + 'static void __exit stop(void) { pr_info("gone\\n"); }\n'
-              'module_exit(stop);\nvoid idle(void);\nvoid idle(void) { pr_info("idle\\n"); }\n')
+              'module_exit(stop);\nint idle(int a);\nint idle(int a) { return a * 77; }\n')
     lab.write("load.sh", "insmod hello.ko\nrmmod hello\n")
     report = run(lab, "load.sh", "hello.c", "--coverage", status=0)
     lcov = lab("report", report["dir"], "--format", "lcov").stdout
@@ -184,7 +184,8 @@ def check(lab, tree, path, *flags, status):
 
 def test_check_picks_the_selftest_that_finds_a_bug(lab, linux_clone):
     report = check(lab, linux_clone(), "kernel/futex/waitwake.c", "--time", "1s", status=1)
-    assert "kselftest:futex:run.sh" in report["reason"]
+    assert lab.cases(report, -1)["kselftest:futex:run.sh"]["verdict"] == "regression"
+    assert report["coverage"]["left_out"]
 
 
 def test_check_fails_the_allocations_of_a_function_that_lost_a_test(lab, linux_clone):

@@ -20,6 +20,7 @@
 #define NEW_COLLECTION 0.7  /* as it must be built, and may need options of its own */
 #define UNKNOWN_SECONDS 5.0 /* for a test that the index lacks */
 #define UNKNOWN_COLLECTION 30.0
+#define MANY_OPTIONS 20
 #define NAMED_FUNCTIONS 2
 #define SCENARIO                                                                                   \
 	"{\"name\": \"picked-tests\", \"description\": \"The kernel's own tests that bear on the " \
@@ -212,7 +213,37 @@ static Candidate *take_best(Choosing *choosing, const LabStrings *built)
 	return g_ptr_array_steal_index(choosing->candidates, best);
 }
 
-static GPtrArray *put_in_order(Choosing *choosing, const LabChoiceRequest *request)
+static gboolean share_a_word(const char *one, const char *other)
+{
+	g_auto(GStrv) words = g_strsplit_set(one, ":/", -1),
+		      others = g_strsplit_set(other, ":/", -1);
+
+	for (char **word = words + 1; *word; word++)
+		if (g_strv_contains((const char *const *)others, *word))
+			return TRUE;
+	return FALSE;
+}
+
+/* Many options mean a new kernel. That is too dear for a test that only happens to pass by. */
+static gboolean is_too_far(const LabChoiceRequest *request, const GPtrArray *ties, const char *test)
+{
+	g_autofree char *collection = collection_of(test);
+	g_autofree char *path =
+		g_strconcat(SELFTESTS, strchrnul(test, ':') + !!strchr(test, ':'), NULL);
+
+	LAB_EACH (const Tie, tie, ties)
+		if (share_a_word(collection, tie->test))
+			return FALSE;
+	*strchrnul(path, ':') = '\0';
+	g_autofree char *file = g_build_filename(path, "config", NULL);
+	g_autofree char *text = request->read ? request->read(file, request->data) : NULL;
+	g_autoptr(LabStrings) options = lab_text_find_all("^(CONFIG_\\w+)=", text ?: "");
+
+	return options->len > MANY_OPTIONS;
+}
+
+static GPtrArray *put_in_order(Choosing *choosing, const LabChoiceRequest *request,
+			       const GPtrArray *ties)
 {
 	g_autoptr(LabStrings) built = lab_strings_new();
 	GPtrArray *choices = lab_choice_list();
@@ -220,6 +251,11 @@ static GPtrArray *put_in_order(Choosing *choosing, const LabChoiceRequest *reque
 
 	while (choosing->candidates->len && choices->len < MOST_CHOICES) {
 		Candidate *best = take_best(choosing, built);
+
+		if (is_too_far(request, ties, best->test)) {
+			candidate_free(best);
+			continue;
+		}
 		LabChoice *choice = lab_choice_new();
 
 		choice->test = g_strdup(best->test);
@@ -252,7 +288,7 @@ GPtrArray *lab_choose_tests(const LabTestIndex *index, const LabChoiceRequest *r
 		add_file(&choosing, path);
 	LAB_EACH (const Tie, tie, ties)
 		add_tie(&choosing, tie);
-	return put_in_order(&choosing, request);
+	return put_in_order(&choosing, request, ties);
 }
 
 void lab_changed_functions(const LabChanges *changes, GPtrArray *functions)

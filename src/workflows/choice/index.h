@@ -11,6 +11,7 @@
 #include "lab/change.h"
 #include "lab/choice.h"
 
+#define SELFTESTS "tools/testing/selftests/"
 #define INDEX_TESTS 5 /* for a function */
 #define INDEX_HOT 100 /* a function that more tests reach says little about any of them */
 

@@ -4,7 +4,6 @@
 
 #include <fnmatch.h>
 
-#define SELFTESTS "tools/testing/selftests/"
 #define COLLECTION "^TARGETS *\\+?= *([\\w/-]+)$"
 #define SUITE "struct kunit_suite\\b[^;]*?\\.name\\s*=\\s*\"([\\w. -]+)\""
 #define SUITE_OBJECT "^obj-\\$\\(CONFIG_\\w*(?:KUNIT|TEST)\\w*\\)\\s*\\+=\\s*([\\w/-]+)\\.o"
