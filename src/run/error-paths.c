@@ -54,7 +54,7 @@ static gboolean add_twin(Planning *planning, const LabCase *spec, const char *sy
 {
 	g_autoptr(LabCase) twin = lab_case_copy(spec);
 	g_autofree char *label =
-		g_strdup_printf("%s, failing allocations in %s", spec->label, symbol);
+		g_strdup_printf("%s with failing allocations in %s", spec->label, symbol);
 
 	LAB_EACH (const LabCase, known, planning->set->group->scenario->cases)
 		if (g_str_equal(known->label, label))
