@@ -116,7 +116,8 @@ def test_values_are_offered(lab):
     assert offered(lab, "exec", "--profile", "") == {
         "timing", "debug", "general", "general-debug"}
     assert offered(lab, "exec", "--kernel", "") > {"debian", "linux-6.12", ":files"}
-    assert offered(lab, "report", "-f", "") == {"text", "html", "json", "junit", "kcidb", "mail"}
+    assert offered(lab, "report", "-f", "") == {"text", "html", "json", "junit", "kcidb", "mail",
+                                                "lcov"}
     assert offered(lab, "report", "") == {"last", "earlier", ":folders"}
 
 

@@ -231,10 +231,14 @@ static gboolean add_broken(const LabTests *tests, const LabCase *entry, const Se
 	g_autofree char *path = dir ? g_build_filename(dir, folder, test, NULL) : NULL;
 	g_autofree char *name = g_strdup_printf("%s%s:%s", lab_kselftest.prefix, folder, test);
 
-	return path && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-	       lab_tests_add(tests, entry, name,
-			     "echo INCONCLUSIVE it builds only without the patch; exit 1",
-			     LAB_DEFAULT_TIMEOUT);
+	if (!path || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return FALSE;
+	/* Even a test that labctl picked is not passed over for this. */
+	lab_tests_add(tests, entry, name,
+		      "echo INCONCLUSIVE it builds only without the patch; exit 1",
+		      LAB_DEFAULT_TIMEOUT)
+		->optional = FALSE;
+	return TRUE;
 }
 
 /*

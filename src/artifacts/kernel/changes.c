@@ -59,7 +59,8 @@ static char **split_diffs(GString *output, guint count)
 
 	g_string_prepend_c(output, '\n');
 	for (gsize i = 0; i < output->len; i++)
-		output->str[i] = output->str[i] ?: ' ';
+		if (!output->str[i])
+			output->str[i] = ' ';
 	for (char *at = output->str; (at = strstr(at, HEADING));) {
 		*at = '\0';
 		guint64 index = g_ascii_strtoull(at + strlen(HEADING), &at, 10);

@@ -20,9 +20,8 @@
 
 #define DEBUGFS "/sys/kernel/debug/"
 #define LEAST_PATIENCE_NS (2 * NS_PER_SECOND)
-#define CONFINED_NS \
-	(45 * NS_PER_SECOND) /* for all runs, where only one function's allocations fail */
-#define LEAK_AGE_NS (6 * NS_PER_SECOND) /* kmemleak reports nothing younger */
+#define CONFINED_NS (45 * NS_PER_SECOND) /* for all runs that fail one function's allocations */
+#define LEAK_AGE_NS (6 * NS_PER_SECOND)	 /* kmemleak reports nothing younger */
 
 typedef struct {
 	Agent *agent;
@@ -32,9 +31,9 @@ typedef struct {
 	int64_t until; /* no run begins after this time */
 } Injection;
 
-static bool set(const char *allocator, const char *name, int64_t value)
+static bool set(const char *allocator, const char *name, uint64_t value)
 {
-	char *path = format(DEBUGFS "%s/%s", allocator, name), *text = format("%" PRId64, value);
+	char *path = format(DEBUGFS "%s/%s", allocator, name), *text = format("%" PRIu64, value);
 	bool done = write_text(path, text);
 
 	free(text);
@@ -120,17 +119,8 @@ static bool confine(const char *allocator, const char *symbol)
 	}
 	if (symbols)
 		fclose(symbols);
-	char *path = format(DEBUGFS "%s/require-start", allocator),
-	     *text = format("%" PRIu64, start);
-	char *end_path = format(DEBUGFS "%s/require-end", allocator),
-	     *end_text = format("%" PRIu64, end);
-	bool done = start < end && write_text(path, text) && write_text(end_path, end_text);
-
-	free(path);
-	free(text);
-	free(end_path);
-	free(end_text);
-	return done;
+	return start < end && set(allocator, "require-start", start) &&
+	       set(allocator, "require-end", end);
 }
 
 void inject_allocations(Agent *agent, const char *script, int64_t usual_time)

@@ -28,5 +28,5 @@ void lab_modules_code_add(Modules *modules, const char *line);
 void lab_modules_code_locate(Modules *modules, GArray *blocks);
 
 /* sections.c: appends the S lines of a module. `addresses` has a guint64 for each section. */
-void lab_module_sections_put(GString *text, const char *file, guint module,
+void lab_module_sections_put(GString *text, const char *file, guint number,
 			     const GArray *addresses);

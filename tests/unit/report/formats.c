@@ -66,7 +66,8 @@ static void test_json_keeps_the_text_that_it_escapes(void)
 	g_autoptr(Run) run = run_with_odd_text();
 	g_autoptr(json_object) parsed = json_tokener_parse(run_render(run, "json"));
 
-	g_assert_true(json_object_equal(AT(parsed, "series"), AT(run->report, "series")));
+	g_assert_cmpstr(lab_json_format(AT(parsed, "series")), ==,
+			lab_json_format(AT(run->report, "series")));
 }
 
 static void assert_width(const char *text, glong width)
