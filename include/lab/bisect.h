@@ -122,6 +122,8 @@ char *lab_bisect_cite(const LabBisectCommit *commit);
 
 /* Lends a case; NULL if there is none of that label. */
 LabCase *lab_bisect_case(const LabScenario *scenario, const char *label);
+/* Replaces each entry of `tests:` by one for each test that it came to in a run of the scenario. */
+void lab_bisect_split_tests(LabScenario *scenario, const LabPlan *plan);
 /* Drops claims, bounds and one-sided evidence, which are about the scenario's own patches. */
 void lab_bisect_detach(LabCase *spec);
 /*

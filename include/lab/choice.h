@@ -15,7 +15,9 @@ LabTestIndex *lab_test_index_open(const LabEnv *env, GError **error);
 void lab_test_index_free(LabTestIndex *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabTestIndex, lab_test_index_free)
 
-/* Writes an index of the collections' tests in these LabRunResult, which recorded their coverage.
+/*
+ * Adds the collections' tests in these LabRunResult, which recorded their coverage, to the index at
+ * `path`. That is made if there is none.
  */
 gboolean lab_test_index_make(const GPtrArray *runs, const char *path, GError **error);
 /* As lab_run(). What its coverage shows of such tests is then added to this host's index. */
@@ -36,8 +38,9 @@ typedef struct {
 
 /* A LabChoice for each test that may be of use, the most useful first. */
 GPtrArray *lab_choose_tests(const LabTestIndex *index, const LabChoiceRequest *request);
-/* Adds a LabPair for each function that holds a changed line, or a statement that uses one. */
-void lab_changed_functions(const LabChanges *changes, GPtrArray *functions);
+/* The same from this host's index. It fills in the request's paths, functions and jobs. */
+GPtrArray *lab_choose_for_changes(const LabEnv *env, const LabChanges *changes,
+				  LabChoiceRequest request, GError **error);
 /*
  * Adds what the index has under `name`, which is a file, a folder or a function. FALSE if that is
  * nothing.
@@ -45,6 +48,9 @@ void lab_changed_functions(const LabChanges *changes, GPtrArray *functions);
 gboolean lab_test_index_find(const LabTestIndex *index, const char *name, LabStrings *paths,
 			     GPtrArray *functions);
 
-/* A scenario that boots, and then runs the chosen tests as optional cases. */
-LabScenario *lab_choice_scenario(const LabEnv *env, const GPtrArray *choices, const char *profile,
-				 const LabOverrides *overrides, GError **error);
+#define LAB_PICKED_TESTS "picked-tests"
+
+/* The file of a scenario of that name, which boots and then runs the chosen tests. */
+json_object *lab_choice_document(const GPtrArray *choices, const char *profile, const char *arch);
+/* Once it is read: makes its tests optional. */
+void lab_choice_make_optional(LabScenario *scenario);

@@ -10,6 +10,11 @@
 #include "lab/image.h"
 #include "lab/kernel.h"
 
+#define LAB_SELFTESTS "tools/testing/selftests"
+#define LAB_STRESSOR "stress-ng:" /* the prefix of such an entry */
+/* With this on its command line, a kernel runs no KUnit suite until a case asks for one. */
+#define LAB_KUNIT_WAITS "kunit.enable=1 kunit.filter_glob=no-suite"
+
 /* All pointers are lent. */
 typedef struct {
 	const LabEnv *env;

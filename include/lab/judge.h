@@ -119,6 +119,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabRunResult, lab_run_result_free)
 
 /* Lends the first case of that label, or gives NULL. `run` may be NULL. */
 const LabCaseResult *lab_run_result_case(const LabRunResult *run, const char *label);
+/* Whether all was well on the patched side, whatever the baseline did. */
+gboolean lab_case_passed(const LabCaseResult *entry);
+/* Sets `ran` where the good trials of the patched side ran, by their file `name`. */
+gboolean lab_case_mark(const LabRunFolder *folder, const LabCaseResult *entry, const char *name,
+		       LabCodeMap *map, guint8 *ran, GError **error);
 
 /* `role` is LAB_BASELINE or LAB_PATCHED. */
 static inline const LabSide *lab_result_side(const LabResult *result, int role)

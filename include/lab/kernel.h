@@ -15,7 +15,6 @@ typedef struct {
 	const GPtrArray *pause;	     /* LabPause; may be NULL */
 	gboolean lenient; /* a pause point with no place is like instrumentation that does not apply
 			   */
-	gboolean functions; /* LabBuild.functions is needed */
 	const char *compiler;
 	const LabStrings *modules;  /* for LabBuild.modules, where they are not built in */
 	const LabStrings *modprobe; /* words that may name modules to offer modprobe; may be NULL */

@@ -163,7 +163,7 @@ guint *lab_judge_count_cases(const LabRunFolder *folder, const LabGroup *group, 
 	return g_steal_pointer(&cases);
 }
 
-/* With no change to tell of, the whole kernel's figures are the answer. */
+/* The whole kernel's figures. A series has no use for them. */
 static gboolean add_totals(const LabRunFolder *folder, const LabResult *result,
 			   LabCoverage *coverage, GError **error)
 {

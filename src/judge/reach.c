@@ -167,7 +167,7 @@ static void note_case(const Kernel *kernel, const LabChanges *changes, const GPt
 	}
 }
 
-static gboolean has_passed(const LabCaseResult *entry)
+gboolean lab_case_passed(const LabCaseResult *entry)
 {
 	LabVerdict verdict = entry->judgement->verdict;
 
@@ -175,15 +175,14 @@ static gboolean has_passed(const LabCaseResult *entry)
 	       verdict == LAB_VERDICT_ENABLED;
 }
 
-/* Marks what the good trials of a case ran, in their file `name`. */
-static gboolean mark_case(const LabRunFolder *folder, const LabCaseResult *entry, const char *name,
-			  Kernel *kernel, GError **error)
+gboolean lab_case_mark(const LabRunFolder *folder, const LabCaseResult *entry, const char *name,
+		       LabCodeMap *map, guint8 *ran, GError **error)
 {
 	LAB_EACH (const LabObservation, seen, entry->trials[LAB_PATCHED]) {
 		g_autofree char *path = lab_runfolder_path(folder, seen->trial->id, name);
 
 		if (seen->good && seen->trial->covered && g_file_test(path, G_FILE_TEST_EXISTS) &&
-		    !lab_code_map_mark(kernel->map, path, kernel->ran, error))
+		    !lab_code_map_mark(map, path, ran, error))
 			return FALSE;
 	}
 	return TRUE;
@@ -195,16 +194,16 @@ static gboolean note_cases(const LabRunFolder *folder, const LabResult *result, 
 {
 	note_case(kernel, changes, files, NULL, coverage);
 	LAB_EACH (const LabCaseResult, entry, result->cases) {
-		if (!has_passed(entry))
+		if (!lab_case_passed(entry))
 			continue;
-		if (!mark_case(folder, entry, LAB_FILE_BLOCKS, kernel, error))
+		if (!lab_case_mark(folder, entry, LAB_FILE_BLOCKS, kernel->map, kernel->ran, error))
 			return FALSE;
 		note_case(kernel, changes, files, entry->spec->label, coverage);
 		memset(kernel->ran, 0, kernel->count);
 	}
 	LAB_EACH (const LabCaseResult, entry, result->cases)
-		if (has_passed(entry) &&
-		    !mark_case(folder, entry, LAB_FILE_BOOT_BLOCKS, kernel, error))
+		if (lab_case_passed(entry) && !lab_case_mark(folder, entry, LAB_FILE_BOOT_BLOCKS,
+							     kernel->map, kernel->ran, error))
 			return FALSE;
 	note_case(kernel, changes, files, LAB_REACHED_AT_BOOT, coverage);
 	return TRUE;

@@ -90,21 +90,44 @@ static gboolean judge_side(LabRunResult *run, const LabGroup *group, gint64 side
 			result, spec, .trials = { lab_observation_list(), lab_observation_list() }
 		};
 		g_ptr_array_add(run->cases, entry);
+		g_ptr_array_add(result->cases, entry);
 		if (!lab_judge_stored_case(run->folder, entry, error))
 			return FALSE;
-		if (!spec->optional || entry->trials[LAB_BASELINE]->len ||
-		    entry->trials[LAB_PATCHED]->len) {
-			g_ptr_array_add(result->cases, entry);
-			continue;
-		}
-		if (lab_result_built(result, LAB_BASELINE) && lab_result_built(result, LAB_PATCHED))
-			lab_strings_add_unique(run->left_out, spec->label);
-		g_ptr_array_remove_index(run->cases, run->cases->len - 1);
 	}
 	LAB_EACH (const LabChoice, choice, group->choices)
 		if (!choice->chosen)
 			lab_strings_add_unique(run->left_out, choice->test);
 	return lab_judge_strike_compiled(result, run->uncompiled, error);
+}
+
+/* Without a regression, a deferred case that has no trial stays, and forbids a pass. */
+static void leave_out_untried(LabRunResult *run)
+{
+	const LabPlan *plan = lab_runfolder_plan(run->folder);
+	gboolean regression = FALSE;
+	guint at = 0;
+
+	LAB_EACH (const LabCaseResult, entry, run->cases)
+		regression |= entry->judgement->verdict == LAB_VERDICT_REGRESSION;
+	for (guint i = 0; i < run->cases->len; i++) {
+		LabCaseResult *entry = run->cases->pdata[i];
+		const LabResult *result = entry->result;
+		gboolean built = lab_result_built(result, LAB_BASELINE) &&
+				 lab_result_built(result, LAB_PATCHED);
+
+		guint tried = (entry->trials[LAB_BASELINE]->len > 0) +
+			      (entry->trials[LAB_PATCHED]->len > 0);
+
+		/* The regression may have come between the two trials of a pair. */
+		if (tried > (guint)regression ||
+		    !(entry->spec->optional ||
+		      (built && regression && lab_plan_defers(plan, result->group, entry->spec))))
+			continue;
+		if (built && !lab_strings_contain(run->left_out, entry->spec->label))
+			g_ptr_array_insert(run->left_out, (int)at++, g_strdup(entry->spec->label));
+		g_ptr_array_remove(result->cases, entry);
+		g_ptr_array_remove_index(run->cases, i--);
+	}
 }
 
 static gboolean ran_another_image(const LabResult *result)
@@ -156,6 +179,7 @@ LabRunResult *lab_judge_run(const char *dir, GError **error)
 		for (gint64 side = 1; side < group->scenario->sides->len; side++)
 			if (!judge_side(run, group, side, error))
 				return NULL;
+	leave_out_untried(run);
 	if (plan->coverage && !lab_judge_coverage(run, error))
 		return NULL;
 	LabRunTally tally = {

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The top level of report.json. */
 #include "document.h"
+#include "words.h"
 
 #include <math.h>
 
 #define REPORT_FORMAT 1
+#define NAMED_TESTS 12
 
 static void add_run(json_object *report, const LabRunFolder *folder, const LabJournal *journal)
 {
@@ -32,8 +34,22 @@ static void add_run(json_object *report, const LabRunFolder *folder, const LabJo
 	}
 }
 
-static void add_notes(json_object *report, const LabJournal *journal, const LabStrings *uncompiled)
+static void note_left_out(json_object *notes, const LabRunResult *run)
 {
+	g_autoptr(Pool) pool = lab_strings_new();
+	g_autoptr(json_object) names = lab_json_strings(run->left_out);
+
+	if (run->left_out->len)
+		report_append_text(notes, "Left out %s: %s.",
+				   run->verdict == LAB_VERDICT_REGRESSION ?
+					   "once there was a regression" :
+					   "for lack of time",
+				   report_list(pool, names, NAMED_TESTS));
+}
+
+static void add_notes(json_object *report, const LabRunResult *run)
+{
+	const LabStrings *uncompiled = run->uncompiled;
 	json_object *notes = report_add_array(report, "notes");
 	g_autofree char *paths = lab_strings_join(uncompiled, ", ");
 
@@ -47,11 +63,12 @@ static void add_notes(json_object *report, const LabJournal *journal, const LabS
 		report_append_text(notes, "The lab failed in %s: %s",
 				   lab_json_get_text(failure, "group") ?: "this run",
 				   lab_json_get_text(failure, "message") ?: "");
-	LAB_EACH (const char, notice, journal->notices)
+	LAB_EACH (const char, notice, run->journal->notices)
 		report_append_text(notes, "During the run, %s.", notice);
 	if (uncompiled->len)
 		report_append_text(notes, "Changed, but compiled into no tested kernel: %s.",
 				   paths);
+	note_left_out(notes, run);
 }
 
 json_object *lab_report_document(const LabRunResult *run, GError **error)
@@ -64,7 +81,7 @@ json_object *lab_report_document(const LabRunResult *run, GError **error)
 	lab_json_set_text(report, "reason", reason);
 	if (run->folder) {
 		add_run(report, run->folder, run->journal);
-		add_notes(report, run->journal, run->uncompiled);
+		add_notes(report, run);
 		lab_json_set_text(report, "tested_by",
 				  run->tested_by ? lab_runfolder_plan(run->folder)->tester : NULL);
 		if (run->coverage)

@@ -7,7 +7,6 @@
 #define SHOWN_ROWS_HTML 20000
 #define NAMED_CASES 3
 #define NAMED_FUNCTIONS 12
-#define NAMED_TESTS 12
 #define TAB_WIDTH 8
 
 static const char *without_tabs(Pool *pool, const char *text, int width)
@@ -68,9 +67,6 @@ static LabStrings *remarks(Pool *pool, json_object *coverage)
 				 report_list(pool, AT(functions, "missed"), NAMED_FUNCTIONS));
 	if (INT(coverage, "ran") < INT(coverage, "lines"))
 		lab_strings_add(lines, "A line counts as run only in a case that passed.", NULL);
-	if (LENGTH(coverage, "left_out"))
-		lab_strings_addf(lines, "Left out for lack of time (see --time): %s.",
-				 report_list(pool, AT(coverage, "left_out"), NAMED_TESTS));
 	if (kernel)
 		lab_strings_addf(
 			lines,

@@ -27,16 +27,6 @@ static gboolean gather_needs(const LabEnv *env, LabBootSet *set, GError **error)
 	return !scenario->packages->len || set->sysroot;
 }
 
-static gboolean has_changes(const LabScenario *scenario)
-{
-	const LabSide *first = scenario->sides->pdata[0];
-	const LabSide *last = scenario->sides->pdata[scenario->sides->len - 1];
-
-	return first->patches->len || first->revert->len || last->patches->len ||
-	       last->revert->len || g_strcmp0(first->source->ref, last->source->ref) != 0 ||
-	       !g_str_equal(first->source->spec, last->source->spec);
-}
-
 LabKernelRequest lab_boot_set_request(const LabBootSet *set, const LabSide *side)
 {
 	const LabScenario *scenario = set->group->scenario;
@@ -50,7 +40,6 @@ LabKernelRequest lab_boot_set_request(const LabBootSet *set, const LabSide *side
 		.instrument = scenario->instrument,
 		.pause = scenario->pause,
 		.lenient = set->group->suite,
-		.functions = set->coverage && has_changes(scenario),
 		.modprobe = set->modprobe,
 		.compiler = scenario->compiler,
 		.modules = set->modules,

@@ -38,13 +38,8 @@ static LabStrings *symbols_run(const Planning *planning, const LabCaseResult *en
 {
 	g_autofree guint8 *ran = g_malloc0(lab_code_map_places(planning->map)->len + 1);
 
-	LAB_EACH (const LabObservation, seen, entry->trials[LAB_PATCHED]) {
-		g_autofree char *path =
-			lab_runfolder_path(planning->folder, seen->trial->id, LAB_FILE_BLOCKS);
-
-		if (seen->trial->covered && !lab_code_map_mark(planning->map, path, ran, error))
-			return NULL;
-	}
+	if (!lab_case_mark(planning->folder, entry, LAB_FILE_BLOCKS, planning->map, ran, error))
+		return NULL;
 	return lab_code_map_symbols(planning->map, statement->path, (guint)statement->first,
 				    (guint)statement->last, ran);
 }

@@ -182,7 +182,7 @@ static void add_coverage(const LabRounds *rounds, GPtrArray *batches)
 	g_ptr_array_add(batches, batch);
 }
 
-static void add_comparisons(const LabRounds *rounds, GPtrArray *batches)
+static void add_comparisons(LabRounds *rounds, GPtrArray *batches)
 {
 	g_autofree ByMode *wanted = g_new0(ByMode, rounds->seen->len);
 	LabComparison comparison = {
@@ -192,12 +192,14 @@ static void add_comparisons(const LabRounds *rounds, GPtrArray *batches)
 		.baseline = rounds->seen->pdata[0],
 	};
 
+	rounds->regressed = FALSE;
 	for (guint side = 1; side < rounds->seen->len; side++) {
 		if (!lab_boot_set_can_boot(rounds->set, side))
 			continue;
 		comparison.patched = rounds->seen->pdata[side];
 		g_autoptr(LabJudgement) judgement = lab_judge_case(&comparison);
 
+		rounds->regressed |= judgement->verdict == LAB_VERDICT_REGRESSION;
 		wanted[side][LAB_MODE_PLAIN] = MIN(
 			judgement->more_plain, most_at_once(rounds, judgement->patched->trials));
 		wanted[side][LAB_MODE_INSTRUCTIONS] = judgement->more_instructions;
@@ -255,7 +257,8 @@ static gboolean complained_at_boot(const LabObservation *seen)
 
 /*
  * Trials restored from one state share whatever happened by chance in its boot. So a difference
- * between the sides must also show on guests that booted cold.
+ * between the sides must also show on guests that booted cold. The first rounds need not, unless
+ * the boot itself is in doubt.
  */
 gboolean lab_rounds_needs_cold(const LabRounds *rounds)
 {
@@ -265,7 +268,8 @@ gboolean lab_rounds_needs_cold(const LabRounds *rounds)
 		LAB_EACH (const LabObservation, seen, trials) {
 			g_autoptr(GPtrArray) new = lab_new_symptoms(baseline, seen);
 
-			if (!seen->good || new->len || complained_at_boot(seen))
+			if (complained_at_boot(seen) || seen->outcome < LAB_OUTCOME_OOPS ||
+			    (trials->len >= FIRST_ROUNDS && (!seen->good || new->len)))
 				return TRUE;
 		}
 	}

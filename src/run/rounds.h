@@ -14,6 +14,7 @@ typedef struct {
 	GHashTable *finished;	 /* the LabTrial of each of those, by side, mode and round */
 	const char *host;	 /* of the latest of them */
 	guint pending;		 /* batches that are out */
+	gboolean regressed;	 /* as it was last judged */
 } LabRounds;
 
 /* Starts from the trials that the run folder holds. */
@@ -34,5 +35,5 @@ GPtrArray *lab_rounds_next(LabRounds *rounds, const LabRunProbe *probe);
 /* Whether the trial is to record the code that it runs. */
 gboolean lab_rounds_covers(const LabRounds *rounds, const LabTrial *trial);
 
-/* Whether its next trials must boot cold, because one of its trials went wrong. */
+/* Whether its next trials must boot cold, to confirm what went wrong. */
 gboolean lab_rounds_needs_cold(const LabRounds *rounds);

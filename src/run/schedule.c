@@ -6,6 +6,16 @@
 #include "rounds.h"
 
 #include <malloc.h>
+#include <math.h>
+
+#define GRACE 30.0 /* seconds of testing after a regression, for each other file of a series */
+
+/* The order in which cases are begun. */
+typedef enum {
+	TURN_REQUIRED,
+	TURN_OPTIONAL,
+	TURN_DEFERRED,
+} Turn;
 
 /* A batch, on its way through a pool. */
 typedef struct {
@@ -35,6 +45,8 @@ typedef struct {
 	GHashTable *opened; /* the cases */
 	double began;
 	double optional_began; /* when the first optional case had its turn, or 0 */
+	double regressed;      /* when a series first had a regression, or infinity */
+	gint enough;	       /* optional cases get no more trials; read by the pools' threads */
 } Schedule;
 
 static LabObservation *run_trial(const Schedule *schedule, const Task *task, LabTrial *trial,
@@ -94,6 +106,7 @@ static void work(void *data, void *user)
 	Schedule *schedule = user;
 
 	if (!g_atomic_int_get(&schedule->abandoned) &&
+	    !(task->rounds->spec->optional && g_atomic_int_get(&schedule->enough)) &&
 	    !lab_pool_host_is_lost(task->runner->pool_host))
 		run_task(schedule, task);
 	g_async_queue_push(schedule->finished, task);
@@ -150,6 +163,15 @@ static void strand(Schedule *schedule, const LabRounds *rounds)
 		abandon(schedule, error);
 }
 
+/* The answer is known by then. The more files a series has, the more may be worth looking for. */
+static void heed_regression(Schedule *schedule, const LabSeries *series, gboolean found)
+{
+	if (series && found)
+		schedule->regressed = fmin(schedule->regressed, lab_now());
+	if (series && lab_now() >= schedule->regressed + GRACE * (series->must_compile->len - 1.0))
+		g_atomic_int_set(&schedule->enough, TRUE);
+}
+
 /* A case stays on one host for as long as that host lasts. */
 static void advance(Schedule *schedule, LabRounds *rounds)
 {
@@ -159,6 +181,9 @@ static void advance(Schedule *schedule, LabRounds *rounds)
 	g_autoptr(GPtrArray) batches = lab_rounds_next(rounds, schedule->probe);
 	gboolean cold = rounds->plan->cold || lab_rounds_needs_cold(rounds);
 
+	heed_regression(schedule, rounds->plan->series, rounds->regressed && !batches->len);
+	if (rounds->spec->optional && schedule->enough)
+		return;
 	if (!runner && batches->len)
 		strand(schedule, rounds);
 	else
@@ -214,7 +239,7 @@ static void take_finished(Schedule *schedule)
 	advance_or_close(schedule, rounds);
 }
 
-/* However long the other cases took, the optional ones get half of the time. */
+/* However long the required cases took, the optional ones get half of the time. */
 static gboolean is_too_late(Schedule *schedule, const LabGroup *group)
 {
 	double now = lab_now();
@@ -247,22 +272,31 @@ static void open_when_there_is_room(Schedule *schedule, const LabBootSet *set, c
 		advance_or_close(schedule, rounds);
 }
 
-static void open_cases(Schedule *schedule, const GPtrArray *sets, gboolean optional)
+static Turn turn_of(const Schedule *schedule, const LabGroup *group, const LabCase *spec)
+{
+	if (lab_plan_defers(lab_runfolder_plan(schedule->folder), group, spec))
+		return TURN_DEFERRED;
+	return spec->optional ? TURN_OPTIONAL : TURN_REQUIRED;
+}
+
+static void open_cases(Schedule *schedule, const GPtrArray *sets, Turn turn)
 {
 	LAB_EACH (const LabBootSet, set, sets)
 		if (lab_boot_set_can_boot(set, 0))
 			LAB_EACH (LabCase, spec, set->group->scenario->cases)
-				if (spec->optional == optional &&
+				if (turn_of(schedule, set->group, spec) == turn &&
 				    g_hash_table_add(schedule->opened, spec))
 					open_when_there_is_room(schedule, set, spec);
 }
 
-static void run_cases(Schedule *schedule, const GPtrArray *sets)
+/* Runs the cases up to that turn which have not been opened. Gives whether it is worth going on. */
+static gboolean run_cases(Schedule *schedule, const GPtrArray *sets, Turn last)
 {
-	open_cases(schedule, sets, FALSE);
-	open_cases(schedule, sets, TRUE);
+	for (Turn turn = TURN_REQUIRED; turn <= last; turn++)
+		open_cases(schedule, sets, turn);
 	while (schedule->pending)
 		take_finished(schedule);
+	return !schedule->error && isinf(schedule->regressed);
 }
 
 static void pool_free(void *pool)
@@ -286,13 +320,17 @@ gboolean lab_schedule(const LabEnv *env, LabRunFolder *folder, const GPtrArray *
 			      .timed_series = lab_plan_timed_series(lab_runfolder_plan(folder)),
 			      .step = step,
 			      .opened = opened,
-			      .began = lab_now() };
+			      .began = lab_now(),
+			      .regressed = INFINITY };
 	const LabPlan *plan = lab_runfolder_plan(folder);
 
-	run_cases(&schedule, sets);
-	if (!schedule.error && plan->series && plan->coverage &&
-	    lab_run_add_error_paths(folder, sets, &schedule.error))
-		run_cases(&schedule, sets);
+	gboolean go_on = run_cases(&schedule, sets, TURN_OPTIONAL);
+
+	if (go_on && plan->series && plan->coverage)
+		go_on = lab_run_add_error_paths(folder, sets, &schedule.error) &&
+			run_cases(&schedule, sets, TURN_OPTIONAL);
+	if (go_on)
+		run_cases(&schedule, sets, TURN_DEFERRED);
 	g_hash_table_unref(schedule.pools);
 	/* The report is made in this thread, which cannot reuse what the pools' threads freed. */
 	malloc_trim(0);

@@ -1,6 +1,8 @@
-"""`labctl run` on a reproducer as it was mailed, or on LTP's tests, with no scenario file."""
+"""`labctl run` on a reproducer as it was mailed, or on a collection's tests, with no scenario file."""
 
+import gzip
 import json
+import re
 
 import pytest
 
@@ -123,6 +125,7 @@ def test_a_counter_that_moved_is_in_the_answer(lab):
     (["kselftest:", "-k", "debian"], "write kselftest:COLLECTION"),
     (["kselftest:mm", "-k", "debian"], "is prebuilt"),
     (["kselftest:futexx", *KERNEL], 'did you mean "futex"'),
+    (["stress-ng:evnetfd", "-k", "debian"], 'did you mean "eventfd"'),
 ])
 def test_mistakes_are_explained(lab, args, words):
     lab.write("repro.c", PROGRAM)
@@ -171,3 +174,20 @@ def test_an_ltp_test_that_wants_a_device_gets_a_scratch_disk(lab, ltp):
     lab.write("ltp/metadata/ltp.json", '{"tests": {"good01": {"needs_device": "1"}}}')
     report = lab.json("run", ltp + "/good", "-k", "debian", "--trials", "1")
     assert lab.cases(report)["ltp:calls/good"]["verdict"] == "pass"
+
+
+def test_each_stressor_is_a_case_and_one_that_the_kernel_lacks_is_skipped(lab):
+    report = lab.json("run", "stress-ng:eventf*", "stress-ng:apparmor", "stress-ng:hdd:ext4",
+                      "-k", "debian", "--trials", "1")
+    assert {name: case["verdict"] for name, case in lab.cases(report).items()} == {
+        "stress-ng:eventfd": "pass", "stress-ng:apparmor": "skipped", "stress-ng:hdd:ext4": "pass"}
+
+
+def test_an_index_is_made_in_parts_and_has_stressors_only_where_no_test_reaches(lab):
+    lab.write("index.gz", "").write_bytes(gzip.compress(
+        b"labctl test index 1\nT 1.0 kselftest:toys:kite\nF fs/eventfd.c\neventfd_read 1 0\n"))
+    report = lab.json("run", "stress-ng:eventfd", *KERNEL, "--coverage")
+    lab("tests", "--make-index", "index.gz", report["dir"])
+    text = gzip.decompress((lab.folder / "index.gz").read_bytes()).decode()
+    assert re.findall(r"^T \S+ (.*)", text, re.M) == ["kselftest:toys:kite", "stress-ng:eventfd"]
+    assert "\neventfd_read 1 0\n" in text and "\neventfd_write 1 1\n" in text

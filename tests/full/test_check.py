@@ -86,7 +86,9 @@ def test_a_harmless_series_passes(check, form):
 
 @pytest.mark.parametrize("form", ["range", "thread"])
 def test_a_null_dereference_in_a_system_call_fails(check, form):
-    walk = results(check("oops", form, status=1))["syscalls"]["cases"][0]
+    report = check("oops", form, status=1)
+    walk = results(report)["syscalls"]["cases"][0]
+    assert "costs" in report["coverage"]["left_out"]
     assert walk["verdict"] == "regression"
     finding = walk["patched"]["findings"][0]
     assert finding["kind"] == "oops" and "umask" in finding["function"]

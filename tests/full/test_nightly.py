@@ -227,3 +227,18 @@ def test_subtests_of_a_case_are_one_regression_whatever_else_fails(lab, remote, 
     remote.publish()
     done = lab.json("nightly", "--suite", "names.suite", status=None)
     assert states(done["regressions"])["outcome"] == "fixed"
+
+
+def test_a_picked_test_finds_a_regression_and_follows_it(tmp_path, lab, linux_git, linux_clone):
+    lab, remote = type(lab)(tmp_path), Next(linux_clone())
+    linux_git.git("clone", "-q", "--bare", "--shared", ".", lab.folder / "state/nightly/linux.git")
+    lab.write("boot.yaml", "arch: x86_64\nkernels: {}\ncases: [{name: boot, run: 'true'}]\n")
+    lab.write("test.suite", "[suite]\nscenarios = boot.yaml\ntest_profile = timing\n")
+    lab.write("lab.conf", f"[nightly]\ntree = {remote.tree}\nsuite = test.suite\n")
+    remote.publish([("exec_domain: warn", (SYSCALL, SYSCALL + "\n\tWARN_ON_ONCE(old);\n"))])
+    found, = lab.json("nightly", status=1)["regressions"]
+    assert found["symptoms"][0]["scenario"] == "picked-tests"
+    assert found["culprit"] == remote.commits["exec_domain: warn"]
+    # This tag touches no code, so nothing but the regression has its test picked.
+    remote.publish()
+    assert [each["state"] for each in lab.json("nightly")["regressions"]] == ["fixed"]

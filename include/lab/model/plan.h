@@ -66,5 +66,7 @@ typedef struct {
 } LabPlan;
 LAB_RECORD(LabPlan, lab_plan)
 
+/* A series' suite measures its costs last, and not at all once a case has shown a regression. */
+gboolean lab_plan_defers(const LabPlan *plan, const LabGroup *group, const LabCase *spec);
 /* How many series of timed comparisons the plan holds: they share one false-alarm rate. */
 gint64 lab_plan_timed_series(const LabPlan *plan);

@@ -5,7 +5,8 @@
 
 #define NAMED 20
 
-static const LabCollection *const table[] = { &lab_kselftest, &lab_kunit, &lab_ltp };
+static const LabCollection *const table[] = { &lab_kselftest, &lab_kunit, &lab_ltp,
+					      &lab_stress_ng };
 
 static const LabCollection *row_of(const LabCase *entry, GError **error)
 {

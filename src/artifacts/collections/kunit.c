@@ -30,10 +30,14 @@ static void add_case(const LabTests *tests, const LabCase *entry, const char *su
 					 quoted, module, results) :
 			 g_strdup_printf("cat %s || exit 4", results);
 	LabMachine *machine = lab_tests_add(tests, entry, name, run, TIMEOUT)->machine;
+
+	if (module && strstr(machine->cmdline ?: "", LAB_KUNIT_WAITS))
+		return;
 	g_autofree char *before = g_steal_pointer(&machine->cmdline);
 
-	machine->cmdline = g_strdup_printf("kunit.enable=1 kunit.filter_glob=\"%s\" %s",
-					   module ? "no-suite" : suite, before ?: "");
+	/* Of two filters the later one counts. */
+	machine->cmdline = g_strdup_printf("%s kunit.enable=1 kunit.filter_glob=\"%s\"",
+					   before ?: "", module ? "no-suite" : suite);
 	if (!module)
 		machine->boot_timeout = MAX(machine->boot_timeout, TIMEOUT);
 }

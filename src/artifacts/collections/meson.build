@@ -1,2 +1,2 @@
-sources = files('collections.c', 'kselftest.c', 'kunit.c', 'ltp.c', 'programs.c')
+sources = files('collections.c', 'kselftest.c', 'kunit.c', 'ltp.c', 'programs.c', 'stress-ng.c')
 uses = ['kernel', 'image']

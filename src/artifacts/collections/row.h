@@ -3,8 +3,6 @@
 
 #include "lab/collections.h"
 
-#define LAB_SELFTESTS "tools/testing/selftests"
-
 /* A test collection. Its tests' output and statuses are read by the judge, as any command's are. */
 typedef struct {
 	const char *prefix; /* of its entries; the functions get the rest as `name` */
@@ -16,7 +14,7 @@ typedef struct {
 			 GError **error);
 } LabCollection;
 
-extern const LabCollection lab_kselftest, lab_kunit, lab_ltp;
+extern const LabCollection lab_kselftest, lab_kunit, lab_ltp, lab_stress_ng;
 
 /* Adds a case like `entry`, and lends it. `timeout` holds unless the scenario gives one. */
 LabCase *lab_tests_add(const LabTests *tests, const LabCase *entry, const char *name,

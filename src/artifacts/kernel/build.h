@@ -14,8 +14,9 @@ typedef struct {
 	char *cc;
 	char *compiler; /* its version, in its own words */
 	char *linker;
-	char *path;	   /* PATH for the build */
-	LabStrings *homes; /* folders outside of /usr that hold the tools */
+	const char *line_tables; /* the flags that ask for them */
+	char *path;		 /* PATH for the build */
+	LabStrings *homes;	 /* folders outside of /usr that hold the tools */
 	char *id;
 } LabToolchain;
 

@@ -187,19 +187,9 @@ static gboolean add_modules(const LabJob *job, const char *dir, LabBuild *build,
 	return TRUE;
 }
 
-/* An earlier labctl kept no sums of a kernel's functions. */
-static void drop_if_unsummed(const LabEnv *env, const char *kind, const char *name)
-{
-	g_autofree char *dir = lab_cache_find(env, kind, name);
-	g_autoptr(LabBuild) build = lab_build_new();
-
-	if (dir && lab_build_load(build, dir, NULL) && build->vmlinux && !build->functions)
-		lab_cache_drop(dir);
-}
-
 gboolean lab_job_compile(const LabJob *job, const char *request, LabBuild *build, GError **error)
 {
-	g_autoptr(LabKey) key = lab_key_new("kernel 1");
+	g_autoptr(LabKey) key = lab_key_new("kernel 2");
 	Compiling compiling = { .job = job, .request = request, .config_file = build->config };
 	const char *kind = job->request->side->untrusted ? "untrusted-kernels" : "kernels";
 
@@ -209,8 +199,6 @@ gboolean lab_job_compile(const LabJob *job, const char *request, LabBuild *build
 		return FALSE;
 	g_autofree char *name = lab_key_text(key);
 
-	if (job->request->functions)
-		drop_if_unsummed(job->env, kind, name);
 	g_autofree char *dir = lab_cache_get(job->env, kind, name, fill_kernel, &compiling, error);
 
 	if (!dir || !lab_build_load(build, dir, error))

@@ -5,8 +5,9 @@
  */
 #include "changes.h"
 
+#include "lab/base/elf.h"
+
 #include <fcntl.h>
-#include <gelf.h>
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -28,8 +29,6 @@ typedef struct {
 	gsize names;	 /* the section of the symbols' names */
 	GArray *symbols; /* Symbol, by place */
 } Object;
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
 static int by_place(const void *left, const void *right)
 {

@@ -197,7 +197,8 @@ gboolean lab_workspace_make(const LabWorkspace *workspace, const LabRun *run, gb
 	lab_strings_addf(argv, "CROSS_COMPILE=%s", job->toolchain->cross);
 	lab_strings_addf(argv, "CC=%s%s", ccache, job->toolchain->cc);
 	lab_strings_addf(argv, "HOSTCC=%sgcc", ccache);
-	lab_strings_addf(argv, "KCFLAGS=%s%s", line_numbers ? "-g1 " : "", map);
+	lab_strings_addf(argv, "KCFLAGS=%s%s", line_numbers ? job->toolchain->line_tables : "",
+			 map);
 	lab_strings_addf(argv, "KAFLAGS=%s", map);
 	lab_strings_add(argv, "KBUILD_BUILD_TIMESTAMP=Thu Jan  1 00:00:00 UTC 1970",
 			"KBUILD_BUILD_USER=labctl", "KBUILD_BUILD_HOST=labctl",

@@ -147,6 +147,10 @@ LabToolchain *lab_toolchain_find(const LabEnv *env, const LabArch *arch, const c
 		toolchain->linker ? adopt(env, toolchain, toolchain->cc, error) : NULL;
 	if (!toolchain->compiler)
 		return NULL;
+	/* From release 8, GCC can mark where a statement begins, wherever its instructions went. */
+	toolchain->line_tables = lab_text_has("gcc.*\\) ([89]|\\d\\d)\\.", toolchain->compiler) ?
+					 "-g1 -gstatement-frontiers " :
+					 "-g1 ";
 	g_autoptr(LabKey) key = lab_key_new("toolchain 1");
 
 	lab_key_add(key, "arch", arch->name);

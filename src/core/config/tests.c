@@ -1,22 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* `tests:`, whose entries name tests of the kernel's tree or of LTP. */
+/* `tests:`, whose entries name tests of the kernel's tree, of LTP or of stress-ng. */
 #include "parts.h"
 
 #define GLOB "[\\w*?][\\w.+*?-]*"
 #define KSELFTEST "kselftest:" GLOB "(/" GLOB ")*(:" GLOB ")?"
 #define KUNIT "kunit:[^\\[\\]\\n]+"
+#define STRESS_NG "stress-ng:" GLOB "(:ext4)?"
 #define LTP "ltp:[^\\[\\]\\n]+:\\w[\\w.-]*(/" GLOB ")?"
 
 gboolean lab_config_is_test(const char *entry)
 {
-	return lab_text_has("\\A(?:" KSELFTEST "|" KUNIT ")\\z", entry);
+	return lab_text_has("\\A(?:" KSELFTEST "|" KUNIT "|" STRESS_NG ")\\z", entry);
 }
 
 const char *cfg_test(Reader *r, const Node *node)
 {
-	const char *text = cfg_match(r, node, KSELFTEST "|" KUNIT "|" LTP,
-				     "a test; write kselftest:COLLECTION[:TEST], kunit:SUITE or "
-				     "ltp:FOLDER:RUNTEST[/TEST]");
+	const char *text = cfg_match(r, node, KSELFTEST "|" KUNIT "|" STRESS_NG "|" LTP,
+				     "a test; write kselftest:COLLECTION[:TEST], kunit:SUITE, "
+				     "stress-ng:STRESSOR[:ext4] or ltp:FOLDER:RUNTEST[/TEST]");
 
 	if (!text || !g_str_has_prefix(text, "ltp:"))
 		return text;

@@ -69,3 +69,8 @@ gint64 lab_plan_timed_series(const LabPlan *plan)
 					  (group->scenario->sides->len - 1);
 	return series;
 }
+
+gboolean lab_plan_defers(const LabPlan *plan, const LabGroup *group, const LabCase *spec)
+{
+	return plan->series && group->suite && spec->measure;
+}

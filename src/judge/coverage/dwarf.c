@@ -2,6 +2,7 @@
 /* Makes a code map from symbol tables and DWARF. */
 #include "map.h"
 
+#include "lab/base/elf.h"
 #include "lab/klog.h"
 
 #include <dwarf.h>
@@ -46,7 +47,6 @@ typedef struct {
 	GHashTable *known; /* from libdw's own strings to `indices` */
 } Reader;
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dwarf, dwarf_end)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dwfl, dwfl_end)
 

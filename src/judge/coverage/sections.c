@@ -2,14 +2,13 @@
 /* A module's code as a guest runs it: as in the file, but for what is relocated or patched. */
 #include "map.h"
 
+#include "lab/base/elf.h"
+
 #include <fcntl.h>
-#include <gelf.h>
 #include <inttypes.h>
 
 #define FIELD 4	    /* bytes that a relocation fills in, or that an instruction has */
 #define PATCHABLE 8 /* at a place that another section points to, as for ftrace or a static key */
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
 /* These list the instructions that the kernel rewrites. */
 static const char *const patch_sites[] = {

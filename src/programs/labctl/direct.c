@@ -32,7 +32,7 @@ static gboolean has(const char *pattern, const char *text)
 
 static Kind kind_of(const char *argument)
 {
-	if (has("\\A(kselftest|kunit|ltp):", argument))
+	if (has("\\A(kselftest|kunit|ltp|stress-ng):", argument))
 		return TARGET_TESTS;
 	if (has("\\.[cS]\\z", argument))
 		return TARGET_C;

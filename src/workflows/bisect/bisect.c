@@ -82,16 +82,8 @@ static LabScenario *load_scenario(const CommitGraph *graph, const LabBisectReque
 	}
 	g_autoptr(LabScenario) scenario = g_ptr_array_steal_index(all, 0);
 
-	LAB_EACH (LabCase, spec, scenario->cases) {
-		if (spec->test) {
-			lab_fail(error, LAB_ERROR_INPUT,
-				 "a bisection cannot take `tests:` (%s); name the test under "
-				 "`kselftest:`, and run it in a case",
-				 spec->test);
-			return NULL;
-		}
+	LAB_EACH (LabCase, spec, scenario->cases)
 		lab_bisect_detach(spec);
-	}
 	if (request->metric && !judge_metric(scenario, request->metric, error))
 		return NULL;
 	return g_steal_pointer(&scenario);

@@ -10,6 +10,45 @@ LabCase *lab_bisect_case(const LabScenario *scenario, const char *label)
 	return NULL;
 }
 
+/* The labels of both may end in the values of a sweep. */
+static gboolean comes_from(const LabCase *spec, const LabCase *entry)
+{
+	return g_strcmp0(spec->test, entry->test) == 0 &&
+	       g_str_equal(spec->label + strlen(spec->name), entry->label + strlen(entry->name));
+}
+
+/* It has the options of all the group's collections, and so their kernel. */
+static LabCase *single_out(const LabCase *entry, const LabGroup *group, const LabCase *spec)
+{
+	LabCase *single = lab_case_copy(entry);
+
+	lab_text_set(&single->name, spec->name);
+	lab_text_set(&single->label, spec->label);
+	lab_profile_free(single->profile);
+	single->profile = lab_profile_copy(lab_group_profile(group));
+	lab_strings_extend(single->machine->config, spec->machine->config);
+	single->optional = FALSE;
+	return single;
+}
+
+void lab_bisect_split_tests(LabScenario *scenario, const LabPlan *plan)
+{
+	g_autoptr(GPtrArray) entries = g_steal_pointer(&scenario->cases);
+
+	scenario->cases = lab_case_list();
+	LAB_EACH (const LabCase, entry, entries) {
+		if (!entry->test) {
+			g_ptr_array_add(scenario->cases, lab_case_copy(entry));
+			continue;
+		}
+		LAB_EACH (const LabGroup, group, plan->groups)
+			LAB_EACH (const LabCase, spec, group->scenario->cases)
+				if (comes_from(spec, entry))
+					g_ptr_array_add(scenario->cases,
+							single_out(entry, group, spec));
+	}
+}
+
 void lab_bisect_detach(LabCase *spec)
 {
 	spec->claim = LAB_CLAIM_NONE;
@@ -39,6 +78,8 @@ LabScenario *lab_bisect_narrow(const LabScenario *whole, const char *label, LabM
 		    other->machine->page_size == spec->machine->page_size)
 			LAB_EACH (const char, option, other->machine->config)
 				lab_strings_add_unique(spec->machine->config, option);
+	if (spec->test)
+		set_only(scenario->only_tests, label);
 	if (spec->measure && mode != LAB_MODE_PLAIN)
 		set_only(spec->measure->clocks, lab_mode_names[mode]);
 	if (spec->measure && metric)

@@ -250,6 +250,7 @@ gboolean ends_examine(Bisector *bisector, GError **error)
 		return FALSE;
 	if (step->problem)
 		return search_say(result, "an end cannot be tested: %s", step->problem);
+	lab_bisect_split_tests(bisector->scenario, lab_runfolder_plan(folder));
 	gboolean found = find_targets(&ends, error);
 
 	g_clear_pointer(&ends.working, lab_known_free);

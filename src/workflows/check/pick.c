@@ -181,20 +181,13 @@ static char *read_patched(const char *path, void *repo)
 
 static GPtrArray *choose_tests(const Picking *picking, const LabProfile *profile, GError **error)
 {
-	const LabEnv *env = picking->repo->env;
-	g_autoptr(LabTestIndex) index = lab_test_index_open(env, error);
-	g_autoptr(GPtrArray) functions = lab_pair_list();
-	LabChoiceRequest request = { .paths = picking->series->about->touched,
-				     .functions = functions,
-				     .read = read_patched,
+	LabChoiceRequest request = { .read = read_patched,
 				     .data = (void *)picking->repo,
 				     .seconds = FOR_TESTS * picking->request->time /
 						picking->arches->len,
-				     .slowdown = profile->timeout_scale,
-				     .jobs = env->jobs };
+				     .slowdown = profile->timeout_scale };
 
-	lab_changed_functions(picking->changes, functions);
-	return index ? lab_choose_tests(index, &request) : NULL;
+	return lab_choose_for_changes(picking->repo->env, picking->changes, request, error);
 }
 
 static gboolean add_tests(Picking *picking, const char *profile_name, const char *arch,
@@ -204,21 +197,21 @@ static gboolean add_tests(Picking *picking, const char *profile_name, const char
 	g_autoptr(LabProfile) profile = lab_config_profile(
 		env, picking->overrides.profile ?: profile_name, NULL, lab_arch_find(arch), error);
 	g_autoptr(GPtrArray) choices = profile ? choose_tests(picking, profile, error) : NULL;
-	g_autoptr(LabStrings) arches = lab_strings_new();
 	LabOverrides overrides = picking->overrides;
 
 	if (!choices || !choices->len)
 		return choices != NULL;
-	lab_strings_add(arches, arch, NULL);
-	overrides.arches = arches;
-	g_autoptr(LabScenario) scenario =
-		lab_choice_scenario(env, choices, profile_name, &overrides, error);
+	overrides.arches = NULL;
+	g_autoptr(json_object) document = lab_choice_document(choices, profile_name, arch);
+	g_autoptr(GPtrArray) scenarios = lab_config_parse_scenario(
+		env, "the picked tests", lab_json_format(document), &overrides, error);
 
-	if (!scenario)
+	if (!scenarios)
 		return FALSE;
-	LabGroup *group =
-		add_group(picking, scenario, "the kernel's own tests for the changed code");
+	LabGroup *group = add_group(picking, scenarios->pdata[0],
+				    "the kernel's own tests for the changed code");
 
+	lab_choice_make_optional(group->scenario);
 	group->suite = TRUE;
 	g_ptr_array_extend_and_steal(group->choices, g_steal_pointer(&choices));
 	return TRUE;

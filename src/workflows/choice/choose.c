@@ -9,25 +9,18 @@
 #include <math.h>
 
 #define MOST_CHOICES 60
-#define FILE_WEIGHT                                                                  \
-	0.1 /* a function that one test reaches weighs 1, and the hottest about this \
-	     */
+/* A function that one test reaches weighs 1, and the hottest about as much as a file. */
+#define FILE_WEIGHT 0.1
 #define FILE_TESTS 3
 #define TIE_WEIGHT 0.2
 #define OWN_WEIGHT 100.0
+#define MOST_OWN 20	    /* a merge window changes more tests than can all go first */
 #define SMALL_COLLECTION 8  /* all tests of such a one are worth a try */
-#define SLOW 60.0	    /* seconds at which a test is worth half as much */
 #define NEW_COLLECTION 0.7  /* as it must be built, and may need options of its own */
 #define UNKNOWN_SECONDS 5.0 /* for a test that the index lacks */
 #define UNKNOWN_COLLECTION 30.0
 #define MANY_OPTIONS 20
 #define NAMED_FUNCTIONS 2
-#define SCENARIO                                                                                   \
-	"{\"name\": \"picked-tests\", \"description\": \"The kernel's own tests that bear on the " \
-	"change.\", \"kernels\": {}, \"machine\": {\"cpus\": 2, \"memory\": \"1G\"}, \"trials\": " \
-	"1, "                                                                                      \
-	"\"budget\": 10, \"timeout\": \"30s\", \"cases\": [{\"name\": \"boot\", \"run\": "         \
-	"\"true\"}]}"
 
 typedef struct {
 	double *weight; /* of the goal; shared by the tests that serve it */
@@ -281,17 +274,23 @@ GPtrArray *lab_choose_tests(const LabTestIndex *index, const LabChoiceRequest *r
 	g_autoptr(GPtrArray) weights = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) ties = choice_ties(request);
 	Choosing choosing = { index, candidates, weights };
+	guint own = 0;
 
 	LAB_EACH (const LabPair, function, request->functions)
 		add_function(&choosing, function);
 	LAB_EACH (const char, path, request->paths)
 		add_file(&choosing, path);
 	LAB_EACH (const Tie, tie, ties)
+		own += tie->own;
+	LAB_EACH (Tie, tie, ties) {
+		tie->own &= own <= MOST_OWN;
 		add_tie(&choosing, tie);
+	}
 	return put_in_order(&choosing, request, ties);
 }
 
-void lab_changed_functions(const LabChanges *changes, GPtrArray *functions)
+/* Adds a LabPair for each function that holds a changed line, or a statement that uses one. */
+static void add_changed_functions(const LabChanges *changes, GPtrArray *functions)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
@@ -306,26 +305,15 @@ void lab_changed_functions(const LabChanges *changes, GPtrArray *functions)
 									   statement->function }));
 }
 
-LabScenario *lab_choice_scenario(const LabEnv *env, const GPtrArray *choices, const char *profile,
-				 const LabOverrides *overrides, GError **error)
+GPtrArray *lab_choose_for_changes(const LabEnv *env, const LabChanges *changes,
+				  LabChoiceRequest request, GError **error)
 {
-	g_autoptr(json_object) document = json_tokener_parse(SCENARIO);
-	g_autoptr(LabStrings) tests = lab_strings_new();
+	g_autoptr(LabTestIndex) index = lab_test_index_open(env, error);
+	g_autoptr(GPtrArray) functions = lab_pair_list();
 
-	LAB_EACH (const LabChoice, choice, choices)
-		if (choice->chosen && lab_config_is_test(choice->test))
-			lab_strings_add(tests, choice->test, NULL);
-	lab_json_set_text(lab_json_get(document, "kernels"), "profile", profile);
-	if (tests->len)
-		lab_json_set(document, "tests", lab_json_strings(tests));
-	g_autoptr(GPtrArray) scenarios = lab_config_parse_scenario(
-		env, "the picked tests", lab_json_format(document), overrides, error);
-
-	if (!scenarios)
-		return NULL;
-	LabScenario *scenario = g_ptr_array_steal_index(scenarios, 0);
-
-	LAB_EACH (LabCase, spec, scenario->cases)
-		spec->optional = spec->test != NULL;
-	return scenario;
+	add_changed_functions(changes, functions);
+	request.paths = changes->touched;
+	request.functions = functions;
+	request.jobs = env->jobs;
+	return index ? lab_choose_tests(index, &request) : NULL;
 }

@@ -17,13 +17,18 @@ static int by_name(const void *left, const void *right, void *data)
 	return strcmp(left, right);
 }
 
+GTree *index_tree_new(GDestroyNotify free_value)
+{
+	return g_tree_new_full(by_name, NULL, g_free, free_value);
+}
+
 LabTestIndex *index_new(void)
 {
 	LabTestIndex *index = g_new0(LabTestIndex, 1);
 
 	index->tests = g_ptr_array_new_with_free_func(test_free);
 	index->numbers = g_hash_table_new(g_str_hash, g_str_equal);
-	index->files = g_tree_new_full(by_name, NULL, g_free, (GDestroyNotify)g_tree_unref);
+	index->files = index_tree_new((GDestroyNotify)g_tree_unref);
 	return index;
 }
 
@@ -46,6 +51,11 @@ guint index_add_test(LabTestIndex *index, const char *name, double seconds)
 	return GPOINTER_TO_UINT(g_hash_table_lookup(index->numbers, name)) - 1;
 }
 
+gboolean index_is_stressor(const LabTestIndex *index, guint test)
+{
+	return g_str_has_prefix(((const IndexTest *)index->tests->pdata[test])->name, LAB_STRESSOR);
+}
+
 const IndexEntry *index_find(const LabTestIndex *index, const char *path, const char *function)
 {
 	GTree *functions = g_tree_lookup(index->files, path);
@@ -59,8 +69,7 @@ IndexEntry *index_entry(LabTestIndex *index, const char *path, const char *funct
 	IndexEntry *entry = functions ? g_tree_lookup(functions, function) : NULL;
 
 	if (!functions)
-		g_tree_insert(index->files, g_strdup(path),
-			      functions = g_tree_new_full(by_name, NULL, g_free, g_free));
+		g_tree_insert(index->files, g_strdup(path), functions = index_tree_new(g_free));
 	if (!entry)
 		g_tree_insert(functions, g_strdup(function), entry = g_new0(IndexEntry, 1));
 	return entry;
@@ -173,16 +182,57 @@ LabTestIndex *lab_test_index_open(const LabEnv *env, GError **error)
 		       NULL;
 }
 
+/* The tests of both entries take turns. `entry` is of `index`, and `other` of `part`. */
+static void merge_entry(LabTestIndex *index, IndexEntry *entry, const LabTestIndex *part,
+			const IndexEntry *other)
+{
+	IndexEntry merged = { .reach = entry->reach + other->reach };
+
+	for (guint i = 0; i < INDEX_TESTS; i++) {
+		const IndexTest *test =
+			i < other->count ? part->tests->pdata[other->tests[i]] : NULL;
+
+		if (i < entry->count)
+			add_to_entry(&merged, entry->tests[i]);
+		if (test)
+			add_to_entry(&merged, index_add_test(index, test->name, test->seconds));
+	}
+	*entry = merged;
+}
+
+/* Tests win over stressors, and a part adds nothing to a function that is hot already. */
+static void merge(LabTestIndex *index, const LabTestIndex *part)
+{
+	TREE_EACH (file, part->files) {
+		TREE_EACH (function, (GTree *)g_tree_node_value(file)) {
+			const IndexEntry *other = g_tree_node_value(function);
+			IndexEntry *entry = index_entry(index, g_tree_node_key(file),
+							g_tree_node_key(function));
+			gboolean tested =
+				entry->count && !index_is_stressor(index, entry->tests[0]);
+			gboolean stressed = index_is_stressor(part, other->tests[0]);
+
+			if (!tested && !stressed)
+				*entry = (IndexEntry){ 0 };
+			if (!tested || (!stressed && entry->reach <= INDEX_HOT))
+				merge_entry(index, entry, part, other);
+		}
+	}
+}
+
 gboolean lab_test_index_make(const GPtrArray *runs, const char *path, GError **error)
 {
-	g_autoptr(LabTestIndex) index = index_of_runs(runs, error);
+	g_autoptr(LabTestIndex) part = index_of_runs(runs, error), index = index_new();
 
-	if (index && !index->tests->len)
+	if (!part || (g_file_test(path, G_FILE_TEST_EXISTS) && !index_read(index, path, error)))
+		return FALSE;
+	if (!part->tests->len)
 		return lab_fail(
 			error, LAB_ERROR_INPUT,
 			"no test of a collection passed there with its coverage recorded; run "
 			"some with --coverage");
-	return index && index_write(index, path, error);
+	merge(index, part);
+	return index_write(index, path, error);
 }
 
 /* A few tests cannot tell which is best for a function that nearly all run, so it is left alone. */
@@ -197,6 +247,7 @@ static void add_news(LabTestIndex *local, const LabTestIndex *known, const LabTe
 		guint number = GPOINTER_TO_UINT(g_hash_table_lookup(known->numbers, test->name));
 
 		if (old && (old->reach > INDEX_HOT || old->count == INDEX_TESTS ||
+			    index_is_stressor(seen, entry->tests[i]) ||
 			    (number && lists(old, number - 1))))
 			continue;
 		IndexEntry *new = index_entry(local, path, g_tree_node_key(function));

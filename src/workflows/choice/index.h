@@ -10,10 +10,13 @@
 
 #include "lab/change.h"
 #include "lab/choice.h"
+#include "lab/collections.h"
 
-#define SELFTESTS "tools/testing/selftests/"
-#define INDEX_TESTS 5 /* for a function */
-#define INDEX_HOT 100 /* a function that more tests reach says little about any of them */
+#define SELFTESTS LAB_SELFTESTS "/"
+#define SLOW 60.0	  /* seconds at which a test is worth half as much */
+#define INDEX_TESTS 5	  /* for a function */
+#define INDEX_STRESSORS 2 /* for one that no test reaches */
+#define INDEX_HOT 100	  /* a function that more tests reach says little about any of them */
 
 typedef struct {
 	char *name;
@@ -34,6 +37,8 @@ struct LabTestIndex {
 
 /* index.c */
 LabTestIndex *index_new(void);
+GTree *index_tree_new(GDestroyNotify free_value); /* whose keys are names that it owns */
+gboolean index_is_stressor(const LabTestIndex *index, guint test);
 /* Gives the test's number. One that is known keeps its time. */
 guint index_add_test(LabTestIndex *index, const char *name, double seconds);
 /* Lends the function's entry, which is made if need be. */

@@ -9,17 +9,11 @@
 #define FOR_HOT 3	 /* tests for a hot function */
 #define REPEATED 0.05	 /* what a line is still worth once a listed test runs it */
 #define SPECIALIST 0.001 /* the weight of a test's share in the rest of the file */
-#define SLOW 60.0	 /* seconds at which a test is worth half as much */
 
 /* From a path to a GTree from a function's name to its Lines. */
 typedef GTree Reached;
 /* From a line's number to a GArray of the tests that ran it. */
 typedef GHashTable Lines;
-
-static int by_name(const void *left, const void *right, void *data)
-{
-	return strcmp(left, right);
-}
 
 static GArray *tests_of(Reached *reached, const LabPlace *place)
 {
@@ -27,8 +21,7 @@ static GArray *tests_of(Reached *reached, const LabPlace *place)
 
 	if (!functions)
 		g_tree_insert(reached, g_strdup(place->path),
-			      functions = g_tree_new_full(by_name, NULL, g_free,
-							  (GDestroyNotify)g_hash_table_unref));
+			      functions = index_tree_new((GDestroyNotify)g_hash_table_unref));
 	Lines *lines = g_tree_lookup(functions, place->function);
 
 	if (!lines)
@@ -50,9 +43,7 @@ static GArray *tests_of(Reached *reached, const LabPlace *place)
 static const LabTrial *useful_trial(const LabCaseResult *entry)
 {
 	const LabJudgement *judgement = entry->judgement;
-	gboolean passes = judgement->verdict == LAB_VERDICT_PASS ||
-			  judgement->verdict == LAB_VERDICT_FIXED ||
-			  judgement->verdict == LAB_VERDICT_ENABLED;
+	gboolean passes = lab_case_passed(entry);
 
 	LAB_EACH (const LabSubtestVerdict, subtest, judgement->subtests)
 		passes |= subtest->verdict == LAB_VERDICT_PASS && entry->effect == LAB_VERDICT_PASS;
@@ -147,6 +138,26 @@ static gboolean add_best(const LabTestIndex *index, Lines *lines, const double *
 	return best > 0;
 }
 
+/* Drops the stressors from a function that some test reaches. Gives how many it may list. */
+static guint prefer_tests(const LabTestIndex *index, Lines *lines)
+{
+	g_autoptr(GPtrArray) lists = g_ptr_array_new();
+	gboolean tested = FALSE;
+	GHashTableIter iter;
+	void *list;
+
+	for (g_hash_table_iter_init(&iter, lines); g_hash_table_iter_next(&iter, NULL, &list);)
+		g_ptr_array_add(lists, list);
+	LAB_EACH (const GArray, tests, lists)
+		for (guint i = 0; i < tests->len; i++)
+			tested |= !index_is_stressor(index, g_array_index(tests, guint, i));
+	LAB_EACH (GArray, tests, lists)
+		for (guint i = tests->len; tested && i-- > 0;)
+			if (index_is_stressor(index, g_array_index(tests, guint, i)))
+				g_array_remove_index_fast(tests, i);
+	return tested ? INDEX_TESTS : INDEX_STRESSORS;
+}
+
 static void add_file(LabTestIndex *index, const char *path, GTree *functions)
 {
 	g_autofree double *in_file = g_new0(double, index->tests->len);
@@ -155,8 +166,9 @@ static void add_file(LabTestIndex *index, const char *path, GTree *functions)
 		score_lines(g_tree_node_value(function), &(IndexEntry){ 0 }, in_file);
 	TREE_EACH (function, functions) {
 		IndexEntry *entry = index_entry(index, path, g_tree_node_key(function));
+		guint most = prefer_tests(index, g_tree_node_value(function));
 
-		while (entry->count < (entry->reach > INDEX_HOT ? FOR_HOT : INDEX_TESTS) &&
+		while (entry->count < (entry->reach > INDEX_HOT ? MIN(most, FOR_HOT) : most) &&
 		       add_best(index, g_tree_node_value(function), in_file, entry))
 			;
 	}
@@ -165,8 +177,7 @@ static void add_file(LabTestIndex *index, const char *path, GTree *functions)
 LabTestIndex *index_of_runs(const GPtrArray *runs, GError **error)
 {
 	g_autoptr(LabTestIndex) index = index_new();
-	g_autoptr(GTree) reached =
-		g_tree_new_full(by_name, NULL, g_free, (GDestroyNotify)g_tree_unref);
+	g_autoptr(GTree) reached = index_tree_new((GDestroyNotify)g_tree_unref);
 
 	LAB_EACH (const LabRunResult, run, runs)
 		LAB_EACH (const LabResult, result, run->results)

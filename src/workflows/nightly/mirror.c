@@ -62,13 +62,19 @@ static char *fetch(const Night *night, const char *url, const char *from, const 
 	return NULL;
 }
 
+char *mirror_read(const char *path, void *data)
+{
+	const Night *night = data;
+	g_autofree char *file = g_strconcat(night->record->commit, ":", path, NULL);
+
+	return lab_git_text(MIRROR(night), LAB_ARGV("cat-file", "blob", file), NULL);
+}
+
 /* Each tag lists the heads that were merged into it, and calls mainline's `origin`. */
 static char *recorded_base(const Night *night)
 {
 	const char *commit = night->record->commit;
-	g_autofree char *file = g_strconcat(commit, ":Next/SHA1s", NULL);
-	g_autofree char *text =
-		lab_git_text(MIRROR(night), LAB_ARGV("cat-file", "blob", file), NULL);
+	g_autofree char *text = mirror_read("Next/SHA1s", (void *)night);
 	g_autoptr(GRegex) line = g_regex_new(ORIGIN_LINE, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 	g_autofree char *base =

@@ -30,8 +30,17 @@ typedef struct {
 gboolean mirror_newest(Night *night, GError **error);
 /* Fetches that tag, and sets the record's base unless it has one. */
 gboolean mirror_fetch(Night *night, GError **error);
+/* A file of the tag, or NULL. It serves as a LabFileReader. */
+char *mirror_read(const char *path, void *night);
 /* Keeps these commits and those of the last fetch. Others may be pruned. */
 gboolean mirror_keep(const Night *night, const LabStrings *commits, GError **error);
+
+/* ---- picks.c: the tests for what the tag changed ---- */
+
+#define PICKS_SECONDS 1800.0
+
+/* Writes their scenario, and gives its path. `choices` gets a LabChoice for each test. */
+char *picks_write(const Night *night, GPtrArray *choices, GError **error);
 
 /* ---- runs.c ---- */
 
@@ -45,6 +54,7 @@ typedef struct {
 /* A scenario on one architecture, with the base and the tag as its sides. */
 typedef struct {
 	LabScenario *scenario;
+	GPtrArray *choices; /* LabChoice, if its tests were picked; or NULL */
 	const Run *run;
 } Unit;
 

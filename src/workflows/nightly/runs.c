@@ -5,6 +5,8 @@
  */
 #include "night.h"
 
+#include "lab/choice.h"
+
 #include <math.h>
 
 #define SPARE_BUDGET 2 /* times the trials asked for, as some may give no answer */
@@ -21,13 +23,15 @@ void run_free(Run *run)
 void unit_free(Unit *unit)
 {
 	lab_scenario_free(unit->scenario);
+	g_clear_pointer(&unit->choices, g_ptr_array_unref);
 	g_free(unit);
 }
 
 /* Only an interruption is a failure: anything else costs just this run. */
-static const Run *perform(Night *night, const LabScenario *scenario, const char *purpose,
-			  const char *why, GError **error)
+static const Run *perform(Night *night, const Unit *unit, const char *purpose, const char *why,
+			  GError **error)
 {
+	const LabScenario *scenario = unit->scenario;
 	g_autofree char *slug = lab_text_slug(scenario->name);
 	g_autofree char *name =
 		g_strjoin("-", night->record->name, slug, scenario->arch, purpose, NULL);
@@ -48,6 +52,9 @@ static const Run *perform(Night *night, const LabScenario *scenario, const char 
 	group->scenario = lab_scenario_copy(scenario);
 	group->suite = TRUE;
 	group->why = g_strdup(why);
+	for (guint i = 0; unit->choices && i < unit->choices->len; i++)
+		g_ptr_array_add(group->choices, lab_choice_copy(unit->choices->pdata[i]));
+	group->time = unit->choices ? PICKS_SECONDS : 0;
 	lab_note(night->env, "%s on %s: %s", scenario->name, scenario->arch, why);
 	/* Trials that share a saved boot would count one boot's luck many times. */
 	cold.cold = TRUE;
@@ -152,28 +159,49 @@ static const Unit *find_unit(const Night *night, const char *name, const char *a
 	return NULL;
 }
 
-static void add_units(Night *night, const char *path)
+static void add_untested(Night *night, const char *name, const char *arch, const char *why)
+{
+	add_result(night, name, arch, why);
+	night->tally.inconclusive = TRUE;
+}
+
+/* `choices` is as in a Unit. */
+static void add_units(Night *night, const char *path, GPtrArray *choices)
 {
 	g_autoptr(GError) cause = NULL;
 	g_autoptr(GPtrArray) scenarios = load(night, path, &cause);
 
 	if (!scenarios) {
-		add_result(night, path, NULL, cause->message);
-		night->tally.inconclusive = TRUE;
+		add_untested(night, path, NULL, cause->message);
 		return;
 	}
 	LAB_EACH (const LabScenario, scenario, scenarios) {
 		if (find_unit(night, scenario->name, scenario->arch)) {
-			add_result(night, path, scenario->arch,
-				   "another scenario of the suite has its name; rename one");
-			night->tally.inconclusive = TRUE;
+			add_untested(night, path, scenario->arch,
+				     "another scenario of the suite has its name; rename one");
 			continue;
 		}
 		Unit *unit = g_new0(Unit, 1);
 
 		unit->scenario = lab_scenario_copy(scenario);
 		g_ptr_array_add(night->units, unit);
+		if (!choices)
+			continue;
+		unit->choices = g_ptr_array_ref(choices);
+		lab_choice_make_optional(unit->scenario);
 	}
+}
+
+static void add_picked_tests(Night *night)
+{
+	g_autoptr(GError) cause = NULL;
+	g_autoptr(GPtrArray) choices = lab_choice_list();
+	g_autofree char *path = picks_write(night, choices, &cause);
+
+	if (path)
+		add_units(night, path, choices);
+	else
+		add_untested(night, LAB_PICKED_TESTS, NULL, cause->message);
 }
 
 gboolean runs_suite(Night *night, GError **error)
@@ -181,11 +209,16 @@ gboolean runs_suite(Night *night, GError **error)
 	g_autofree char *why = g_strconcat(night->record->tag, " against its mainline base", NULL);
 
 	LAB_EACH (const char, path, night->suite->scenarios)
-		add_units(night, path);
+		add_units(night, path, NULL);
+	if (night->suite->test_profile)
+		add_picked_tests(night);
 	LAB_EACH (Unit, unit, night->units) {
-		if (!(unit->run = perform(night, unit->scenario, NULL, why, error)))
+		if (!(unit->run = perform(night, unit, NULL, why, error)))
 			return FALSE;
 		add_run_result(night, unit);
+		if (unit->run->result)
+			lab_bisect_split_tests(unit->scenario,
+					       lab_runfolder_plan(unit->run->result->folder));
 	}
 	return TRUE;
 }
@@ -224,7 +257,7 @@ const Run *runs_case(Night *night, const LabTrackedSymptom *symptom, const char 
 					 "%s against %.12s again, to confirm a regression",
 				night->record->tag, older);
 
-	return perform(night, scenario, purpose, why, error);
+	return perform(night, &(Unit){ scenario }, purpose, why, error);
 }
 
 static gboolean prune_folder(const Night *night, const char *folder, const LabStrings *old,
@@ -260,5 +293,6 @@ gboolean runs_prune(const Night *night, gint64 nights, GError **error)
 		if (lab_regression_is_open(regression))
 			lab_strings_add(kept, regression->bisection, NULL);
 	return prune_folder(night, "runs", old, kept, error) &&
+	       prune_folder(night, "nightly", old, kept, error) &&
 	       prune_folder(night, "bisections", old, kept, error);
 }

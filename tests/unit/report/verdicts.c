@@ -221,6 +221,24 @@ static void test_a_touched_file_must_have_been_compiled_when_patched(void)
 	g_assert_cmpuint(LENGTH(run->report, "uncompiled"), ==, 1);
 }
 
+static void test_costs_are_left_out_only_after_a_regression(void)
+{
+	for (int regression = 0; regression < 2; regression++) {
+		g_autoptr(Run) run = run_new();
+		LabCase *first = run_add_case(run, "first");
+
+		run_add_timed_case(run, "costs");
+		run_add_case(run, "picked")->optional = TRUE;
+		run_add_series(run, "mm: tidy");
+		run->group->suite = TRUE;
+		run_pairs(run, first, 5, fine, regression ? crashes : fine);
+		assert_text(run_finish(run), "verdict", regression ? "regression" : "inconclusive");
+		assert_holds(run_render(run, "text"),
+			     regression ? "Left out once there was a regression: costs, picked." :
+					  "Left out for lack of time: picked.");
+	}
+}
+
 static void test_each_patched_side_has_a_result_and_a_column(void)
 {
 	g_autoptr(Run) run = run_new();
@@ -253,6 +271,7 @@ int main(int argc, char **argv)
 	ADD_TEST(a_compile_error_is_no_regression_from_a_baseline_that_cannot_boot);
 	ADD_TEST(a_kernel_that_was_never_built_is_not_matched);
 	ADD_TEST(a_touched_file_must_have_been_compiled_when_patched);
+	ADD_TEST(costs_are_left_out_only_after_a_regression);
 	ADD_TEST(each_patched_side_has_a_result_and_a_column);
 	g_test_add_data_func("/a-lost-console-never-passes", LAB_FILE_CONSOLE,
 			     test_a_lost_log_never_passes);

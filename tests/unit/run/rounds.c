@@ -170,6 +170,20 @@ static void so_does_a_command_that_fails_on_one_side(Fixture *f, const void *dat
 	g_assert_true(lab_rounds_needs_cold(f->rounds));
 }
 
+static void a_single_trial_is_confirmed_from_the_saved_state_first(Fixture *f, const void *data)
+{
+	f->spec->trials = 1;
+	reopen(f, 0);
+	g_assert_cmpstr(step(f, NULL, ALL, 1), ==, "0a|0b");
+	g_assert_false(lab_rounds_needs_cold(f->rounds));
+	g_assert_cmpstr(step(f, NULL, ALL, 1), ==, "1b|1a|2a|2b");
+	g_assert_false(f->rounds->regressed);
+	g_assert_true(lab_rounds_needs_cold(f->rounds));
+	g_assert_cmpstr(step(f, NULL, ALL, 1), ==, "3b|3a|4a|4b");
+	g_assert_cmpstr(step(f, NULL, ALL, 1), ==, "");
+	g_assert_true(f->rounds->regressed);
+}
+
 static void restored_trials_go_a_few_at_a_time(Fixture *f, const void *cold)
 {
 	f->spec->trials = 5;
@@ -297,6 +311,7 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	ADD(sides_take_turns_and_a_clean_case_stops);
 	ADD(a_failure_gets_more_rounds_that_boot_cold);
+	ADD(a_single_trial_is_confirmed_from_the_saved_state_first);
 	ADD(so_does_a_command_that_fails_on_one_side);
 	ADD(restored_trials_go_a_few_at_a_time);
 	g_test_add("/cold_trials_go_all_at_once", Fixture, "", set_up,
