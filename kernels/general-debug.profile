@@ -2,6 +2,6 @@
 
 [profile]
 fragments = core mm trace {arch} debug
-features = general leaks
+features = general general-debug
 timeout_scale = 4
 debug = true

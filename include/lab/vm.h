@@ -54,6 +54,7 @@ typedef struct {
 	gboolean coverage;     /* for lab_vm_take_blocks(); not under KVM or libvirt */
 	gboolean pin;
 	gboolean kasan;	  /* the kernel may have KASAN */
+	gboolean leaks;	  /* kmemleak is to be turned on */
 	gboolean survive; /* an oops does not end the guest */
 	gint64 seed;
 	const char *log;      /* for the emulator's own messages */

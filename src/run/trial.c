@@ -17,12 +17,12 @@ typedef enum {
 } Retry;
 
 /* A kernel whose configuration is unknown may have it. */
-static gboolean may_have_kasan(const LabBuild *build)
+static gboolean may_have(const LabBuild *build, const char *option)
 {
 	g_autofree char *config =
 		build->config ? lab_file_read(build->config, LAB_LOG_LIMIT, NULL, NULL) : NULL;
 
-	return !config || strstr(config, "CONFIG_KASAN=y");
+	return !config || strstr(config, option);
 }
 
 static LabVmSpec vm_spec_of(const LabTrialSetup *setup, const LabTrial *trial)
@@ -43,7 +43,9 @@ static LabVmSpec vm_spec_of(const LabTrialSetup *setup, const LabTrial *trial)
 		.coverage = setup->coverage,
 		.pin = trial->mode == LAB_MODE_WALL && measure && measure->pin,
 		.log_writes = setup->spec->then && setup->spec->then->after == LAB_AFTER_POWER_CUT,
-		.kasan = may_have_kasan(setup->build),
+		.kasan = may_have(setup->build, "CONFIG_KASAN=y"),
+		.leaks = setup->spec->fail_allocations &&
+			 may_have(setup->build, "CONFIG_DEBUG_KMEMLEAK_DEFAULT_OFF=y"),
 		.survive = setup->attachment.terminal || setup->attachment.debugger,
 		.seed = trial->seed,
 	};

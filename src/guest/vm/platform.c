@@ -60,6 +60,8 @@ char *lab_vm_kernel_cmdline(const LabVmSpec *spec)
 	/* Without this KASAN reports only once. Other kernels would log it as unknown. */
 	if (spec->kasan)
 		lab_strings_add(words, "kasan_multi_shot", NULL);
+	if (spec->leaks)
+		lab_strings_add(words, "kmemleak=on", NULL);
 	if (spec->instructions)
 		lab_strings_add(words, "norandmaps", NULL);
 	if (spec->instructions && spec->machine->cpus == 1)
