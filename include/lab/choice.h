@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lab/config.h"
+#include "lab/git.h"
 #include "lab/kernel.h"
 #include "lab/run.h"
 
@@ -31,14 +32,17 @@ typedef struct {
 	const GPtrArray *functions; /* LabPair: the path and name of each changed function */
 	LabFileReader read;	    /* of the patched tree; NULL to go by the index alone */
 	void *data;
-	double seconds;	 /* that the chosen tests may take; 0 for no limit */
+	const LabChanges *changes; /* or NULL */
+	const LabGit *git;	   /* with those: the repository of that tree */
+	const char *commit;	   /* there; NULL for its index */
+	double seconds;		   /* that the chosen tests may take; 0 for no limit */
 	double slowdown; /* of the kernel that they will run on, as a profile's timeout_scale */
 	gint64 jobs;
 } LabChoiceRequest;
 
 /* A LabChoice for each test that may be of use, the most useful first. */
 GPtrArray *lab_choose_tests(const LabTestIndex *index, const LabChoiceRequest *request);
-/* The same from this host's index. It fills in the request's paths, functions and jobs. */
+/* The same from this host's index. It fills in the request's paths, functions, changes and jobs. */
 GPtrArray *lab_choose_for_changes(const LabEnv *env, const LabChanges *changes,
 				  LabChoiceRequest request, GError **error);
 /*

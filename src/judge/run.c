@@ -94,9 +94,6 @@ static gboolean judge_side(LabRunResult *run, const LabGroup *group, gint64 side
 		if (!lab_judge_stored_case(run->folder, entry, error))
 			return FALSE;
 	}
-	LAB_EACH (const LabChoice, choice, group->choices)
-		if (!choice->chosen)
-			lab_strings_add_unique(run->left_out, choice->test);
 	return lab_judge_strike_compiled(result, run->uncompiled, error);
 }
 
@@ -105,7 +102,6 @@ static void leave_out_untried(LabRunResult *run)
 {
 	const LabPlan *plan = lab_runfolder_plan(run->folder);
 	gboolean regression = FALSE;
-	guint at = 0;
 
 	LAB_EACH (const LabCaseResult, entry, run->cases)
 		regression |= entry->judgement->verdict == LAB_VERDICT_REGRESSION;
@@ -123,11 +119,15 @@ static void leave_out_untried(LabRunResult *run)
 		    !(entry->spec->optional ||
 		      (built && regression && lab_plan_defers(plan, result->group, entry->spec))))
 			continue;
-		if (built && !lab_strings_contain(run->left_out, entry->spec->label))
-			g_ptr_array_insert(run->left_out, (int)at++, g_strdup(entry->spec->label));
+		if (built)
+			lab_strings_add_unique(run->left_out, entry->spec->label);
 		g_ptr_array_remove(result->cases, entry);
 		g_ptr_array_remove_index(run->cases, i--);
 	}
+	LAB_EACH (const LabGroup, group, plan->groups)
+		LAB_EACH (const LabChoice, choice, group->choices)
+			if (!choice->chosen && !lab_run_result_case(run, choice->test))
+				lab_strings_add_unique(run->left_out, choice->test);
 }
 
 static gboolean ran_another_image(const LabResult *result)

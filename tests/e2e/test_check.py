@@ -428,6 +428,21 @@ def test_the_series_own_test_goes_first_and_maintainers_names_others(indexed):
     assert tests["kselftest:kites"]["why"].startswith("MAINTAINERS")
 
 
+def test_a_test_that_uses_the_label_of_a_changed_case_is_picked(indexed):
+    switch = "int pull(int what)\n{\n\tswitch (what) {\n\tcase KITE_STRING:\n%s\t}\n}\n"
+    folder = "tools/testing/selftests/kites"
+    indexed.commit("mm: pull", {
+        "mm/mmap.c": switch % ("\t\ttug();\n" * 5),
+        f"{folder}/Makefile": "TEST_GEN_PROGS := tail \\\n\tstring\nTEST_GEN_FILES := reel\n",
+        **{f"{folder}/{name}.c": "int a = KITE_STRING;\n" for name in ("string", "reel")},
+        f"{folder}/wind.sh": "./reel 3\n",
+        f"{folder}/tail.c": "int a = KITE_STRINGS;\n"})
+    indexed.commit("mm: let go", {"mm/mmap.c": switch % ("\t\ttug();\n" * 5 + "\t\treturn 1;\n")})
+    tests = chosen(indexed.plan("HEAD"))
+    assert {name: test["why"] for name, test in tests.items()} == {
+        "kselftest:kites:string": "it uses KITE_STRING"}
+
+
 def test_a_line_under_an_ifdef_gets_its_option(indexed):
     text = (UTIL % (0, 0)).replace("{\n", "{\n#ifdef CONFIG_YOYO\n\tspin();\n#endif\n", 1)
     indexed.commit("mm: yo-yo", {"mm/util.c": text})

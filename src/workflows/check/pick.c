@@ -183,6 +183,7 @@ static GPtrArray *choose_tests(const Picking *picking, const LabProfile *profile
 {
 	LabChoiceRequest request = { .read = read_patched,
 				     .data = (void *)picking->repo,
+				     .git = &picking->repo->patched,
 				     .seconds = FOR_TESTS * picking->request->time /
 						picking->arches->len,
 				     .slowdown = profile->timeout_scale };

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Each changed function, each touched file and each tie is a *goal*, which some tests serve. The
- * test that serves most for its time goes first. Its goals then weigh half as much, so the next
- * test is likely one for another part of the change.
+ * Each changed function, touched file, tie and mentioned constant is a *goal*, which some tests
+ * serve. The test that serves most for its time goes first. Its goals then weigh half as much, so
+ * the next test is likely one for another part of the change.
  */
 #include "index.h"
 
@@ -13,9 +13,11 @@
 #define FILE_WEIGHT 0.1
 #define FILE_TESTS 3
 #define TIE_WEIGHT 0.2
+#define MENTION_WEIGHT 0.8 /* of a constant that one test uses */
 #define OWN_WEIGHT 100.0
 #define MOST_OWN 20	    /* a merge window changes more tests than can all go first */
 #define SMALL_COLLECTION 8  /* all tests of such a one are worth a try */
+#define NAMED_COLLECTION 30 /* and of such a one, if it is named for the code */
 #define NEW_COLLECTION 0.7  /* as it must be built, and may need options of its own */
 #define UNKNOWN_SECONDS 5.0 /* for a test that the index lacks */
 #define UNKNOWN_COLLECTION 30.0
@@ -88,11 +90,14 @@ static void add_function(Choosing *choosing, const LabPair *function)
 	const IndexEntry *entry = index_find(choosing->index, function->name, function->value);
 	double *goal = entry ? add_goal(choosing, 1 / (1 + log2(MAX(entry->reach, 1)))) : NULL;
 
-	for (guint i = 0; entry && i < entry->count; i++)
-		lab_strings_add(serve(choosing, choosing->index->tests->pdata[entry->tests[i]],
-				      goal, 2.0 / (2 + i))
-					->functions,
-				function->value, NULL);
+	for (guint i = 0; entry && i < entry->count; i++) {
+		const IndexTest *test = choosing->index->tests->pdata[entry->tests[i]];
+
+		/* A suite that runs a hot function does so by the way, as its module is loaded. */
+		if (entry->reach <= INDEX_HOT || !g_str_has_prefix(test->name, "kunit:"))
+			lab_strings_add(serve(choosing, test, goal, 2.0 / (2 + i))->functions,
+					function->value, NULL);
+	}
 }
 
 /* For new functions, and for what is no function: the tests that run most of the file's rarer ones.
@@ -110,7 +115,7 @@ static void add_file(Choosing *choosing, const char *path)
 	TREE_EACH (function, functions) {
 		const IndexEntry *entry = g_tree_node_value(function);
 
-		for (guint i = 0; i < entry->count; i++)
+		for (guint i = 0; entry->reach <= INDEX_HOT && i < entry->count; i++)
 			scores[entry->tests[i]] += 1.0 / entry->reach;
 	}
 	for (guint rank = 0; rank < FILE_TESTS; rank++) {
@@ -149,13 +154,29 @@ static void add_tie(Choosing *choosing, const Tie *tie)
 	LAB_EACH (const IndexTest, test, known) {
 		gboolean near = find_candidate(choosing, test->name) != NULL;
 
-		if (!near && known->len > SMALL_COLLECTION)
+		if (!near && known->len > (tie->named ? NAMED_COLLECTION : SMALL_COLLECTION))
 			continue;
 		Candidate *candidate = serve(choosing, test, goal, near || tie->own ? 1 : 0.25);
 
 		if (tie->own || !candidate->why)
 			lab_text_set(&candidate->why, tie->why);
 		candidate->own |= tie->own;
+	}
+}
+
+static void add_mention(Choosing *choosing, const Mention *mention)
+{
+	double *goal = add_goal(choosing, MENTION_WEIGHT / mention->tests->len);
+
+	LAB_EACH (char, name, mention->tests) {
+		guint number =
+			GPOINTER_TO_UINT(g_hash_table_lookup(choosing->index->numbers, name));
+		IndexTest unknown = { name, UNKNOWN_SECONDS };
+		Candidate *candidate = serve(
+			choosing, number ? choosing->index->tests->pdata[number - 1] : &unknown,
+			goal, 1);
+
+		candidate->why = candidate->why ?: g_strconcat("it uses ", mention->constant, NULL);
 	}
 }
 
@@ -217,6 +238,14 @@ static gboolean share_a_word(const char *one, const char *other)
 	return FALSE;
 }
 
+static gboolean touches_network(const LabChoiceRequest *request)
+{
+	LAB_EACH (const char, path, request->paths)
+		if (lab_text_has("(\\A|/)net/", path))
+			return TRUE;
+	return FALSE;
+}
+
 /* Many options mean a new kernel. That is too dear for a test that only happens to pass by. */
 static gboolean is_too_far(const LabChoiceRequest *request, const GPtrArray *ties, const char *test)
 {
@@ -227,6 +256,9 @@ static gboolean is_too_far(const LabChoiceRequest *request, const GPtrArray *tie
 	LAB_EACH (const Tie, tie, ties)
 		if (share_a_word(collection, tie->test))
 			return FALSE;
+	/* These also get the network options of a defconfig. */
+	if (share_a_word(collection, "net"))
+		return !touches_network(request);
 	*strchrnul(path, ':') = '\0';
 	g_autofree char *file = g_build_filename(path, "config", NULL);
 	g_autofree char *text = request->read ? request->read(file, request->data) : NULL;
@@ -268,16 +300,34 @@ static GPtrArray *put_in_order(Choosing *choosing, const LabChoiceRequest *reque
 	return choices;
 }
 
+/* The index lacks the tests of later kernels. They go last, and run if time is left. */
+static void add_the_rest(GPtrArray *choices, const Tie *tie)
+{
+	LabChoice rest = { tie->test, "it may have tests that the index lacks", .chosen = TRUE };
+	gboolean some = FALSE;
+
+	LAB_EACH (const LabChoice, choice, choices) {
+		if (g_str_equal(choice->test, tie->test))
+			return;
+		some |= choice->chosen && is_under(choice->test, tie);
+	}
+	if (some)
+		g_ptr_array_add(choices, lab_choice_copy(&rest));
+}
+
 GPtrArray *lab_choose_tests(const LabTestIndex *index, const LabChoiceRequest *request)
 {
 	g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(candidate_free);
 	g_autoptr(GPtrArray) weights = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) ties = choice_ties(request);
+	g_autoptr(GPtrArray) mentions = choice_mentions(index, request);
 	Choosing choosing = { index, candidates, weights };
 	guint own = 0;
 
 	LAB_EACH (const LabPair, function, request->functions)
 		add_function(&choosing, function);
+	LAB_EACH (const Mention, mention, mentions)
+		add_mention(&choosing, mention);
 	LAB_EACH (const char, path, request->paths)
 		add_file(&choosing, path);
 	LAB_EACH (const Tie, tie, ties)
@@ -286,7 +336,12 @@ GPtrArray *lab_choose_tests(const LabTestIndex *index, const LabChoiceRequest *r
 		tie->own &= own <= MOST_OWN;
 		add_tie(&choosing, tie);
 	}
-	return put_in_order(&choosing, request, ties);
+	GPtrArray *choices = put_in_order(&choosing, request, ties);
+
+	LAB_EACH (const Tie, tie, ties)
+		if (tie->named)
+			add_the_rest(choices, tie);
+	return choices;
 }
 
 /* Adds a LabPair for each function that holds a changed line, or a statement that uses one. */
@@ -314,6 +369,7 @@ GPtrArray *lab_choose_for_changes(const LabEnv *env, const LabChanges *changes,
 	add_changed_functions(changes, functions);
 	request.paths = changes->touched;
 	request.functions = functions;
+	request.changes = changes;
 	request.jobs = env->jobs;
 	return index ? lab_choose_tests(index, &request) : NULL;
 }

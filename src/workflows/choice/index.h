@@ -53,11 +53,24 @@ LabTestIndex *index_of_runs(const GPtrArray *runs, GError **error);
 typedef struct {
 	char *test; /* a whole collection, a glob over one, or a suite */
 	char *why;
-	gboolean own; /* the change adds or alters this very test */
+	gboolean own;	/* the change adds or alters this very test */
+	gboolean named; /* the collection bears the name of the code */
 } Tie;
 LAB_RECORD(Tie, choice_tie)
 
 GPtrArray *choice_ties(const LabChoiceRequest *request);
+LabStrings *choice_collections(const LabChoiceRequest *request);
+/* The innermost of those that holds a path of the selftests, or NULL. */
+const char *choice_collection_of(const LabStrings *collections, const char *path);
+
+/* mentions.c: the selftests that use a constant from in or around the changed lines. */
+typedef struct {
+	char *constant;
+	LabStrings *tests;
+} Mention;
+LAB_RECORD(Mention, choice_mention)
+
+GPtrArray *choice_mentions(const LabTestIndex *index, const LabChoiceRequest *request);
 
 #define TREE_EACH(node, tree) \
 	for (GTreeNode *node = g_tree_node_first(tree); node; (node) = g_tree_node_next(node))

@@ -8,6 +8,7 @@
 
 #define FOR_HOT 3	 /* tests for a hot function */
 #define REPEATED 0.05	 /* what a line is still worth once a listed test runs it */
+#define UNFINISHED 2.0	 /* a guess at how much longer a test would have taken */
 #define SPECIALIST 0.001 /* the weight of a test's share in the rest of the file */
 
 /* From a path to a GTree from a function's name to its Lines. */
@@ -38,7 +39,7 @@ static GArray *tests_of(Reached *reached, const LabPlace *place)
 
 /*
  * A trial of a collection's test that can tell two kernels apart, or NULL. One with a subtest that
- * always fails still can, if others pass.
+ * always fails still can, if others pass, and so can one that needed more time than it was given.
  */
 static const LabTrial *useful_trial(const LabCaseResult *entry)
 {
@@ -47,12 +48,15 @@ static const LabTrial *useful_trial(const LabCaseResult *entry)
 
 	LAB_EACH (const LabSubtestVerdict, subtest, judgement->subtests)
 		passes |= subtest->verdict == LAB_VERDICT_PASS && entry->effect == LAB_VERDICT_PASS;
+	LAB_EACH (const LabObservation, seen, entry->trials[LAB_PATCHED])
+		passes |= seen->outcome == LAB_OUTCOME_TIMEOUT && entry->effect == LAB_VERDICT_PASS;
 	/* LTP's folder is one user's. */
 	if (!passes || !entry->spec->test || entry->spec->fail_allocations ||
 	    g_str_has_prefix(entry->spec->test, "ltp:") || strchr(entry->spec->name, '\n'))
 		return NULL;
 	LAB_EACH (const LabObservation, seen, entry->trials[LAB_PATCHED])
-		if (seen->trial->covered && seen->trial->end == LAB_END_FINISHED)
+		if (seen->trial->covered &&
+		    (seen->trial->end == LAB_END_FINISHED || seen->outcome == LAB_OUTCOME_TIMEOUT))
 			return seen->trial;
 	return NULL;
 }
@@ -77,7 +81,10 @@ static gboolean add_result(LabTestIndex *index, Reached *reached, const LabRunFo
 		const GArray *places = lab_code_map_places(map);
 		g_autofree guint8 *ran = g_malloc0(places->len + 1);
 		g_autofree char *blocks = lab_runfolder_path(folder, trial->id, LAB_FILE_BLOCKS);
-		guint test = index_add_test(index, entry->spec->name, trial->seconds / slowdown);
+		guint test =
+			index_add_test(index, entry->spec->name,
+				       trial->seconds / slowdown *
+					       (trial->end == LAB_END_FINISHED ? 1 : UNFINISHED));
 
 		known = known ?: g_new0(GArray *, places->len);
 		if (!lab_code_map_mark(map, blocks, ran, error))

@@ -1,2 +1,2 @@
-sources = files('choose.c', 'index.c', 'make.c', 'scenario.c', 'ties.c')
-uses = ['run', 'collections', 'kernel', 'config']
+sources = files('choose.c', 'index.c', 'make.c', 'mentions.c', 'scenario.c', 'ties.c')
+uses = ['run', 'collections', 'kernel', 'config', 'git']

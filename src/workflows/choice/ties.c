@@ -9,7 +9,8 @@
 #define SUITE_OBJECT "^obj-\\$\\(CONFIG_\\w*(?:KUNIT|TEST)\\w*\\)\\s*\\+=\\s*([\\w/-]+)\\.o"
 #define SHORTEST_STEM 3
 
-LAB_RECORD_DEFINE(Tie, choice_tie, LAB_FIELD(Tie, test), LAB_FIELD(Tie, why), LAB_FIELD(Tie, own));
+LAB_RECORD_DEFINE(Tie, choice_tie, LAB_FIELD(Tie, test), LAB_FIELD(Tie, why), LAB_FIELD(Tie, own),
+		  LAB_FIELD(Tie, named));
 
 typedef struct {
 	const LabChoiceRequest *request;
@@ -26,31 +27,37 @@ static LabStrings *find_all(const Tree *tree, const char *pattern, const char *p
 	return lab_text_find_all(pattern, text ?: "");
 }
 
-static void add_tie(Tree *tree, const char *prefix, const char *name, gboolean own, const char *why,
+/* Lends the tie, which may have been there. */
+static Tie *add_tie(Tree *tree, const char *prefix, const char *name, gboolean own, const char *why,
 		    const char *path)
 {
 	g_autofree char *test = g_strconcat(prefix, name, NULL);
 
-	LAB_EACH (const Tie, known, tree->ties)
+	LAB_EACH (Tie, known, tree->ties)
 		if (g_str_equal(known->test, test) && known->own >= own)
-			return;
+			return known;
 	Tie *tie = choice_tie_new();
 
 	tie->test = g_steal_pointer(&test);
 	tie->why = g_strconcat(why, " ", path, NULL);
 	tie->own = own;
 	g_ptr_array_add(tree->ties, tie);
+	return tie;
 }
 
-/* The innermost collection that holds a path of the selftests, or NULL. */
-static const char *collection_of(const Tree *tree, const char *path)
+LabStrings *choice_collections(const LabChoiceRequest *request)
+{
+	return find_all(&(Tree){ .request = request }, COLLECTION, SELFTESTS "Makefile");
+}
+
+const char *choice_collection_of(const LabStrings *collections, const char *path)
 {
 	const char *best = NULL;
 
 	if (!g_str_has_prefix(path, SELFTESTS))
 		return NULL;
 	path += strlen(SELFTESTS);
-	LAB_EACH (const char, name, tree->collections)
+	LAB_EACH (const char, name, collections)
 		if (g_str_has_prefix(path, name) && strchr("/*", path[strlen(name)]) &&
 		    (!best || strlen(name) > strlen(best)))
 			best = name;
@@ -108,10 +115,20 @@ static void tie_by_name(Tree *tree, const char *path)
 
 	LAB_EACH (const char, collection, tree->collections) {
 		g_autofree char *name = g_path_get_basename(collection);
+		/* As net/af_unix is named for net/unix. */
+		const char *last = strchr(collection, '/') && strchr(name, '_') ?
+					   strrchr(name, '_') + 1 :
+					   name;
 
+		/* Many a subsystem has a core. */
+		if (g_str_equal(name, "core"))
+			continue;
 		/* A top folder, such as lib, holds too much for its name to tell anything. */
-		if (g_str_equal(name, stem) || (g_str_equal(name, parent) && strchr(folder, '/')))
-			add_tie(tree, "kselftest:", collection, FALSE, "it is named for", path);
+		if (g_str_equal(name, stem) ||
+		    ((g_str_equal(name, parent) || g_str_equal(last, parent)) &&
+		     strchr(folder, '/')))
+			add_tie(tree, "kselftest:", collection, FALSE, "it is named for", path)
+				->named = TRUE;
 	}
 }
 
@@ -129,8 +146,9 @@ static void tie_by_maintainers(Tree *tree, const char *path)
 	LAB_EACH (const LabStrings, patterns, tree->sections)
 		if (is_listed(patterns, path))
 			LAB_EACH (const char, pattern, patterns)
-				if (collection_of(tree, pattern))
-					add_tie(tree, "kselftest:", collection_of(tree, pattern),
+				if (choice_collection_of(tree->collections, pattern))
+					add_tie(tree, "kselftest:",
+						choice_collection_of(tree->collections, pattern),
 						FALSE, "MAINTAINERS lists it with", path);
 }
 
@@ -152,13 +170,12 @@ GPtrArray *choice_ties(const LabChoiceRequest *request)
 
 	if (!request->read)
 		return tree.ties;
-	g_autoptr(LabStrings) collections = tree.collections =
-		find_all(&tree, COLLECTION, SELFTESTS "Makefile");
+	g_autoptr(LabStrings) collections = tree.collections = choice_collections(request);
 	g_autoptr(GPtrArray) sections = tree.sections = read_sections(request);
 
 	LAB_EACH (const char, path, request->paths) {
-		if (collection_of(&tree, path))
-			tie_changed_selftest(&tree, collection_of(&tree, path), path);
+		if (choice_collection_of(collections, path))
+			tie_changed_selftest(&tree, choice_collection_of(collections, path), path);
 		if (!lab_path_is_source(path))
 			continue;
 		tie_by_name(&tree, path);

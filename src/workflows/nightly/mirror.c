@@ -5,14 +5,10 @@
  */
 #include "night.h"
 
-#include "lab/git.h"
-
 #define REFS "refs/nightly/"
 #define KEPT "kept-"
 #define TAG_LINE "^([0-9a-f]{40,64})\\trefs/tags/(next-[0-9]{8}(?:[.-][0-9]+)?)(\\^\\{\\})?$"
 #define ORIGIN_LINE "^origin\\s+([0-9a-f]{40,64})$"
-#define MIRROR(night) \
-	(&(LabGit){ (night)->env, LAB_GIT_MIRROR, (night)->mirror, .blame = LAB_ERROR_FAILED })
 
 gboolean mirror_newest(Night *night, GError **error)
 {

@@ -4,6 +4,7 @@
 
 #include "track.h"
 
+#include "lab/git.h"
 #include "lab/nightly.h"
 #include "lab/run.h"
 
@@ -25,6 +26,9 @@ typedef struct {
 } Night;
 
 /* ---- mirror.c: the lab's copy of the tree ---- */
+
+#define MIRROR(night) \
+	(&(LabGit){ (night)->env, LAB_GIT_MIRROR, (night)->mirror, .blame = LAB_ERROR_FAILED })
 
 /* Sets the record's tag and commit to the newest that the tree has. Fetches nothing. */
 gboolean mirror_newest(Night *night, GError **error);

@@ -62,6 +62,8 @@ char *picks_write(const Night *night, GPtrArray *choices, GError **error)
 		return NULL;
 	LabChoiceRequest request = { .read = mirror_read,
 				     .data = (void *)night,
+				     .git = MIRROR(night),
+				     .commit = night->record->commit,
 				     .seconds = PICKS_SECONDS,
 				     .slowdown = profile->timeout_scale };
 	GPtrArray *chosen = lab_choose_for_changes(night->env, changes, request, error);

@@ -257,7 +257,7 @@ const Run *runs_case(Night *night, const LabTrackedSymptom *symptom, const char 
 					 "%s against %.12s again, to confirm a regression",
 				night->record->tag, older);
 
-	return perform(night, &(Unit){ scenario }, purpose, why, error);
+	return perform(night, &(Unit){ .scenario = scenario }, purpose, why, error);
 }
 
 static gboolean prune_folder(const Night *night, const char *folder, const LabStrings *old,
