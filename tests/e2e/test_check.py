@@ -429,7 +429,7 @@ def test_the_series_own_test_goes_first_and_maintainers_names_others(indexed):
 
 
 def test_a_test_that_uses_the_label_of_a_changed_case_is_picked(indexed):
-    switch = "int pull(int what)\n{\n\tswitch (what) {\n\tcase KITE_STRING:\n%s\t}\n}\n"
+    switch = "\n\n\n\n\n\nint pull(int what)\n{\n\tswitch (what) {\n\tcase KITE_STRING:\n%s\t}\n}\n"
     folder = "tools/testing/selftests/kites"
     indexed.commit("mm: pull", {
         "mm/mmap.c": switch % ("\t\ttug();\n" * 5),

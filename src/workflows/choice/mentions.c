@@ -21,10 +21,11 @@ static void add_constants(LabStrings *constants, const char *text)
 }
 
 /* The label of the `case` that a statement is in, which may lie above the diff's context. */
-static void add_label(LabStrings *constants, const LabStrings *lines, const LabStatement *statement)
+static void add_label(LabStrings *constants, char **lines, const LabStatement *statement)
 {
-	for (gint64 at = MIN(statement->line, lines->len); at > MAX(statement->first, 0); at--) {
-		const char *text = lines->pdata[at - 1];
+	for (gint64 at = MIN(statement->line, g_strv_length(lines)); at > MAX(statement->first, 0);
+	     at--) {
+		const char *text = lines[at - 1];
 
 		if (g_str_has_prefix(text + strspn(text, " \t"), "case ")) {
 			add_constants(constants, text);
@@ -41,7 +42,7 @@ static LabStrings *find_constants(const LabChoiceRequest *request)
 		if (constants->len >= MOST_CONSTANTS)
 			break;
 		g_autofree char *text = request->read(file->path, request->data);
-		g_autoptr(LabStrings) lines = lab_text_find_all("^(.*)$", text ?: "");
+		g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
 
 		LAB_EACH (const LabDiffLine, line, file->lines) {
 			add_constants(constants, line->text);
