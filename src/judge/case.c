@@ -59,18 +59,36 @@ static void judge_builds(const LabResult *result, const LabComparison *compariso
 	}
 }
 
-/* A test that labctl picked may not work in this lab at all. That says nothing of the patch. */
+static gboolean kernel_stayed_well(const GPtrArray *observations)
+{
+	LAB_EACH (const LabObservation, seen, observations)
+		if (seen->log->findings->len || !lab_observation_booted(seen))
+			return FALSE;
+	return TRUE;
+}
+
+/*
+ * A test that labctl picked may not work in this lab at all, or only now and then. That says
+ * nothing of the patch, and so what the test runs counts for nothing either.
+ */
 static void excuse_unfit(const LabComparison *comparison, LabJudgement *judgement)
 {
+	const LabTally *baseline = judgement->baseline, *patched = judgement->patched;
+
 	if (!comparison->spec->optional || judgement->verdict != LAB_VERDICT_INCONCLUSIVE ||
-	    !judgement->baseline->unknown ||
-	    judgement->baseline->unknown < judgement->baseline->trials || judgement->patched->bad)
+	    !kernel_stayed_well(comparison->patched))
 		return;
-	LAB_EACH (const LabObservation, seen, comparison->patched)
-		if (seen->log->findings->len || !lab_observation_booted(seen))
-			return;
-	judgement->verdict = LAB_VERDICT_SKIPPED;
-	judgement->lab_error = FALSE;
+	if (baseline->unknown && baseline->unknown == baseline->trials && !patched->bad) {
+		judgement->verdict = LAB_VERDICT_SKIPPED;
+		judgement->lab_error = FALSE;
+	} else if (baseline->good && baseline->bad && patched->good && !patched->unknown &&
+		   patched->bad <= baseline->bad + 1) {
+		g_autofree char *reason = judgement->reason;
+
+		judgement->verdict = LAB_VERDICT_SKIPPED;
+		judgement->reason =
+			g_strconcat("it is flaky without the patch too: ", reason, NULL);
+	}
 }
 
 /* A run can have thousands of trials, so each keeps only what a report shows of it. */

@@ -26,24 +26,6 @@ static const char furnish[] =
 static const char furnish_network[] = "echo 0 >/proc/sys/kernel/randomize_va_space\n"
 				      "echo tcpdump:x:100:65534::/:/bin/false >>/etc/passwd\n";
 
-/* What the network tests use of a defconfig, and do not ask for. */
-static const char *const network_options[] = {
-	"CONFIG_XFRM_USER=m",
-	"CONFIG_INET6_ESP=y",
-	"CONFIG_CRYPTO_AES=y",
-	"CONFIG_CRYPTO_CMAC=y",
-	"CONFIG_IP_MROUTE=y",
-	"CONFIG_SYN_COOKIES=y",
-	"CONFIG_NET_CLS_ACT=y",
-	"CONFIG_NETFILTER_XTABLES=m",
-	"CONFIG_NETFILTER_XT_MATCH_CONNTRACK=m",
-	"CONFIG_NETFILTER_XT_TARGET_TCPMSS=m",
-	"CONFIG_IP_NF_FILTER=m",
-	"CONFIG_IP_NF_TARGET_REJECT=m",
-	"CONFIG_IP6_NF_FILTER=m",
-	"CONFIG_IP6_NF_TARGET_REJECT=m",
-};
-
 /* The folders that an entry names, and where the sources of the selftests can be read. */
 typedef struct {
 	char *sources;
@@ -127,27 +109,25 @@ static gboolean builds_networks(const Selection *selection, const char *folder)
 	return lab_strings_contain(packages, "iproute2");
 }
 
-/* It goes into the profile, where an option that this kernel lacks is no error. */
-static void add_option(const char *option, LabProfile *profile)
-{
-	g_autofree char *name = lab_option_name(option);
-	g_autofree char *built_in = g_strconcat(name, "=y", NULL);
-
-	/* BTF needs pahole, and slows every link. */
-	if (!lab_strings_contain(profile->options, built_in) &&
-	    !g_str_has_prefix(name, "CONFIG_DEBUG_INFO"))
-		lab_strings_add_unique(profile->options, option);
-}
-
-/* Strings stay out, as through one a patch could run commands in the baseline's build. */
+/*
+ * They go into the profile, where an option that this kernel lacks is no error. Strings stay out,
+ * as through one a patch could run commands in the baseline's build.
+ */
 static void add_options(const char *sources, const char *folder, const char *file,
 			LabProfile *profile)
 {
 	g_autoptr(LabStrings) options =
 		find_all("^(CONFIG_\\w+=(?:[ymn]|\\d+))\\s*$", sources, folder, file);
 
-	LAB_EACH (const char, option, options)
-		add_option(option, profile);
+	LAB_EACH (const char, option, options) {
+		g_autofree char *name = lab_option_name(option);
+		g_autofree char *built_in = g_strconcat(name, "=y", NULL);
+
+		/* BTF needs pahole, and slows every link. */
+		if (!lab_strings_contain(profile->options, built_in) &&
+		    !g_str_has_prefix(name, "CONFIG_DEBUG_INFO"))
+			lab_strings_add_unique(profile->options, option);
+	}
 }
 
 static gboolean configure(const LabTests *tests, LabCase *entry, const char *name, GError **error)
@@ -162,8 +142,8 @@ static gboolean configure(const LabTests *tests, LabCase *entry, const char *nam
 		g_autofree char *path = g_build_filename(selection.sources, folder, NULL);
 
 		if (builds_networks(&selection, folder))
-			for (gsize i = 0; i < G_N_ELEMENTS(network_options); i++)
-				add_option(network_options[i], entry->profile);
+			add_options(tests->env->data_dir, "kernels/fragments",
+				    "network-selftests.config", entry->profile);
 		add_options(selection.sources, folder, "config", entry->profile);
 		add_options(selection.sources, folder, own, entry->profile);
 		find_packages(path, TRUE, tests->scenario->packages);

@@ -12,16 +12,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SLOTS 4
+#define SLOTS 6
 #define REQUESTS_KEPT 64
 /* With more options changed than this, copying a neighbour's objects saves nothing. */
-#define NEAR 100
+#define NEAR 1000
+#define ALIKE 200 /* with fewer, most objects of one folder serve the other too */
 #define CONFIG_LIMIT (16 * LAB_MIB)
 
 typedef struct {
 	int same;    /* the slot that has this configuration or has served this request, or -1 */
 	int nearest; /* or -1 */
-	int spare;   /* empty, or used longest ago */
+	int spare;   /* the one that is least of a loss */
 } Choice;
 
 static char *slot_path(const char *workspace, int slot, const char *name)
@@ -29,14 +30,13 @@ static char *slot_path(const char *workspace, int slot, const char *name)
 	return g_strdup_printf("%s/objects/%d%s", workspace, slot, name);
 }
 
-static guint distance(GHashTable *wanted, const char *file)
+static guint distance(GHashTable *wanted, GHashTable *held)
 {
-	g_autoptr(GHashTable) held = lab_kconfig_read(file, NULL);
 	guint common = 0;
 	GHashTableIter iter;
 	void *name, *value;
 
-	if (!held)
+	if (!wanted || !held)
 		return G_MAXUINT;
 	for (g_hash_table_iter_init(&iter, held); g_hash_table_iter_next(&iter, &name, &value);)
 		common += !g_strcmp0(g_hash_table_lookup(wanted, name), value);
@@ -51,24 +51,42 @@ static gboolean has_served(json_object *state, const char *request)
 	return FALSE;
 }
 
+/* An empty slot, or else the oldest that is like another, or else the oldest. */
+static int find_spare(GHashTable *const *configs, const gint64 *used)
+{
+	int spare = 0, best_rank = G_MAXINT;
+
+	for (int slot = 0; slot < SLOTS; slot++) {
+		int rank = used[slot] ? 2 : 0;
+
+		for (int other = 0; rank == 2 && other < SLOTS; other++)
+			rank -= other != slot && distance(configs[slot], configs[other]) < ALIKE;
+		if (rank < best_rank || (rank == best_rank && used[slot] < used[spare])) {
+			best_rank = rank;
+			spare = slot;
+		}
+	}
+	return spare;
+}
+
 static Choice choose(const char *workspace, const char *toolchain, GHashTable *config,
 		     const char *request)
 {
 	Choice choice = { -1, -1, 0 };
+	GHashTable *configs[SLOTS]; /* NULL where the toolchain is another */
+	gint64 used[SLOTS];
 	guint least = NEAR;
-	gint64 oldest = G_MAXINT64;
 
 	for (int slot = 0; slot < SLOTS; slot++) {
 		g_autofree char *state_file = slot_path(workspace, slot, "/state.json");
 		g_autofree char *config_file = slot_path(workspace, slot, "/out/.config");
 		g_autoptr(json_object) state = lab_json_read(state_file, NULL);
 		gboolean fits = !g_strcmp0(lab_json_get_text(state, "toolchain"), toolchain);
-		guint apart = fits ? distance(config, config_file) : G_MAXUINT;
 
-		if (lab_json_get_int(state, "used") < oldest) {
-			oldest = lab_json_get_int(state, "used");
-			choice.spare = slot;
-		}
+		configs[slot] = fits ? lab_kconfig_read(config_file, NULL) : NULL;
+		used[slot] = lab_json_get_int(state, "used");
+		guint apart = distance(config, configs[slot]);
+
 		if (!apart || (fits && choice.same < 0 && has_served(state, request)))
 			choice.same = slot;
 		if (apart < least) {
@@ -76,6 +94,9 @@ static Choice choose(const char *workspace, const char *toolchain, GHashTable *c
 			choice.nearest = slot;
 		}
 	}
+	choice.spare = find_spare(configs, used);
+	for (int slot = 0; slot < SLOTS; slot++)
+		g_clear_pointer(&configs[slot], g_hash_table_unref);
 	return choice;
 }
 

@@ -239,6 +239,30 @@ static void test_costs_are_left_out_only_after_a_regression(void)
 	}
 }
 
+static void test_a_picked_test_that_is_flaky_on_the_baseline_is_passed_over(void)
+{
+	static const struct {
+		guint baseline, patched; /* failures in ten trials */
+		const char *verdict;
+	} rows[] = { { 1, 0, "skipped" },
+		     { 2, 3, "skipped" },
+		     { 1, 4, "inconclusive" },
+		     { 0, 1, "inconclusive" } };
+
+	for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+		g_autoptr(Run) run = run_new();
+		LabCase *spec = run_add_case(run, "picked");
+
+		spec->optional = TRUE;
+		spec->budget = 10;
+		run_pairs(run, spec, 10, fine, fine);
+		run_trials(run, spec, 0, rows[i].baseline, (Guest){ .status = 1 });
+		run_trials(run, spec, 1, rows[i].patched, (Guest){ .status = 1 });
+		assert_text(run_finish(run), "verdict", "inconclusive");
+		assert_text(run_case(run, 0), "verdict", rows[i].verdict);
+	}
+}
+
 static void test_each_patched_side_has_a_result_and_a_column(void)
 {
 	g_autoptr(Run) run = run_new();
@@ -272,6 +296,7 @@ int main(int argc, char **argv)
 	ADD_TEST(a_kernel_that_was_never_built_is_not_matched);
 	ADD_TEST(a_touched_file_must_have_been_compiled_when_patched);
 	ADD_TEST(costs_are_left_out_only_after_a_regression);
+	ADD_TEST(a_picked_test_that_is_flaky_on_the_baseline_is_passed_over);
 	ADD_TEST(each_patched_side_has_a_result_and_a_column);
 	g_test_add_data_func("/a-lost-console-never-passes", LAB_FILE_CONSOLE,
 			     test_a_lost_log_never_passes);
