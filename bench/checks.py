@@ -15,7 +15,7 @@ from references import KEPT, Record, output, say
 ROOT = Path(__file__).resolve().parent.parent
 LABCTL = Path(os.environ.get("TEST_LABCTL", ROOT / "build" / "labctl"))
 # The steps that a second patch on the same base would not repeat.
-BASELINE_STEP = re.compile(r"^(?:Building|Configuring) (?:baseline|the selftests).*: ended "
+BASELINE_STEP = re.compile(r"^(?:Building|Configuring) (?:baseline|selftests).*: ended "
                            r"\((?:(\d+) min ?)?(?:(\d+) s)?\)$", re.M)
 
 
@@ -47,6 +47,11 @@ def debian_tree(package: str) -> Path:
     return tree
 
 
+def problems(report: Record, role: str) -> str:
+    """Why that side's kernels do not build, if they do not."""
+    return " ".join(result["kernels"][role]["problem"] or "" for result in report["results"]).strip()
+
+
 def labctl(*words: object) -> Record:
     """The report, with `wall` seconds, and `baselines` for those that went into the base."""
     began = time.monotonic()
@@ -55,6 +60,8 @@ def labctl(*words: object) -> Record:
     report: Record = json.loads(done.stdout or "{}")
     if "verdict" not in report:
         raise SystemExit(done.stderr)
+    if report["verdict"] == "error" or problems(report, "baseline"):
+        raise SystemExit(report["reason"])
     steps = BASELINE_STEP.findall(done.stderr)
     return report | {"status": done.returncode, "wall": time.monotonic() - began,
                      "baselines": sum(60 * int(m or 0) + int(s or 0) for m, s in steps)}

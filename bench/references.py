@@ -138,7 +138,8 @@ class Tree:
             "env", "-i", "PATH=/usr/bin:/bin", "LC_ALL=C", "TZ=UTC", "CCACHE_DISABLE=1",
             "make", "-s", f"-j{CORES}", f"O={self.OBJECTS}", "ARCH=x86_64",
             "CROSS_COMPILE=x86_64-linux-gnu-", "CC=ccache x86_64-linux-gnu-gcc",
-            "HOSTCC=ccache gcc", f"KCFLAGS=-g1 {prefix_map}", f"KAFLAGS={prefix_map}",
+            "HOSTCC=ccache gcc", f"KCFLAGS=-g1 -gstatement-frontiers {prefix_map}",
+            f"KAFLAGS={prefix_map}",
             "KBUILD_BUILD_TIMESTAMP=Thu Jan  1 00:00:00 UTC 1970", "KBUILD_BUILD_USER=labctl",
             "KBUILD_BUILD_HOST=labctl", "KBUILD_BUILD_VERSION=1", "LOCALVERSION=", "bzImage"]
 

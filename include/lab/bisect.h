@@ -94,9 +94,10 @@ LAB_RECORD(LabBisection, lab_bisection)
 
 /* All pointers are lent. Lists may be empty, but not NULL. */
 typedef struct {
-	const char *scenario;	/* its file */
-	LabOverrides overrides; /* the sides are not used */
-	const char *tree;	/* any folder of the repository */
+	const char *scenario;	   /* its file */
+	const LabScenario *loaded; /* in place of that and the overrides, or NULL */
+	LabOverrides overrides;	   /* the sides are not used */
+	const char *tree;	   /* any folder of the repository */
 	const char *good;
 	const char *bad;
 	const LabStrings *skip;	      /* commits or ranges never to test */

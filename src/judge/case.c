@@ -67,6 +67,29 @@ static gboolean kernel_stayed_well(const GPtrArray *observations)
 	return TRUE;
 }
 
+/* Whether the baseline fails now and then, and the patched kernel in no other way and hardly more.
+ */
+static gboolean is_flaky(const LabComparison *comparison, const LabJudgement *judgement)
+{
+	const LabTally *baseline = judgement->baseline, *patched = judgement->patched;
+	g_autoptr(LabKnown) known = lab_known_new(comparison->baseline);
+
+	LAB_EACH (const LabObservation, seen, comparison->patched) {
+		g_autoptr(GPtrArray) new = lab_new_symptoms(known, seen);
+
+		if (new->len || seen->suspect)
+			return FALSE;
+	}
+	/* A subtest that has gone missing is no symptom. */
+	LAB_EACH (const LabSubtestVerdict, subtest, judgement->subtests)
+		if (subtest->verdict == LAB_VERDICT_INCONCLUSIVE &&
+		    !(lab_values_get(subtest->baseline,
+				     lab_subtest_status_names[LAB_SUBTEST_FAIL]) > 0))
+			return FALSE;
+	return baseline->good && baseline->bad && patched->good &&
+	       patched->good + patched->bad == patched->trials && patched->bad <= baseline->bad + 1;
+}
+
 /*
  * A test that labctl picked may not work in this lab at all, or only now and then. That says
  * nothing of the patch, and so what the test runs counts for nothing either.
@@ -81,8 +104,7 @@ static void excuse_unfit(const LabComparison *comparison, LabJudgement *judgemen
 	if (baseline->unknown && baseline->unknown == baseline->trials && !patched->bad) {
 		judgement->verdict = LAB_VERDICT_SKIPPED;
 		judgement->lab_error = FALSE;
-	} else if (baseline->good && baseline->bad && patched->good && !patched->unknown &&
-		   patched->bad <= baseline->bad + 1) {
+	} else if (is_flaky(comparison, judgement)) {
 		g_autofree char *reason = judgement->reason;
 
 		judgement->verdict = LAB_VERDICT_SKIPPED;

@@ -111,13 +111,14 @@ static void leave_out_untried(LabRunResult *run)
 		gboolean built = lab_result_built(result, LAB_BASELINE) &&
 				 lab_result_built(result, LAB_PATCHED);
 
-		guint tried = (entry->trials[LAB_BASELINE]->len > 0) +
-			      (entry->trials[LAB_PATCHED]->len > 0);
-
+		gboolean baseline = entry->trials[LAB_BASELINE]->len > 0;
+		gboolean patched = entry->trials[LAB_PATCHED]->len > 0;
 		/* The regression may have come between the two trials of a pair. */
-		if (tried > (guint)regression ||
-		    !(entry->spec->optional ||
-		      (built && regression && lab_plan_defers(plan, result->group, entry->spec))))
+		gboolean tried = regression ? baseline && patched : baseline || patched;
+		gboolean deferred =
+			built && regression && lab_plan_defers(plan, result->group, entry->spec);
+
+		if (tried || !(entry->spec->optional || deferred))
 			continue;
 		if (built)
 			lab_strings_add_unique(run->left_out, entry->spec->label);

@@ -38,12 +38,12 @@ static void note_left_out(json_object *notes, const LabRunResult *run)
 {
 	g_autoptr(Pool) pool = lab_strings_new();
 	g_autoptr(json_object) names = lab_json_strings(run->left_out);
+	gboolean ended_early =
+		run->verdict == LAB_VERDICT_REGRESSION && lab_runfolder_plan(run->folder)->series;
 
 	if (run->left_out->len)
-		report_append_text(notes, "Left out %s: %s.",
-				   run->verdict == LAB_VERDICT_REGRESSION ?
-					   "once there was a regression" :
-					   "for lack of time",
+		report_append_text(notes, "Left out for lack of time%s: %s.",
+				   ended_early ? ", or after the regression" : "",
 				   report_list(pool, names, NAMED_TESTS));
 }
 

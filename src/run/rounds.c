@@ -269,6 +269,7 @@ gboolean lab_rounds_needs_cold(const LabRounds *rounds)
 			g_autoptr(GPtrArray) new = lab_new_symptoms(baseline, seen);
 
 			if (complained_at_boot(seen) || seen->outcome < LAB_OUTCOME_OOPS ||
+			    seen->outcome == LAB_OUTCOME_INCONCLUSIVE ||
 			    (trials->len >= FIRST_ROUNDS && (!seen->good || new->len)))
 				return TRUE;
 		}

@@ -326,6 +326,8 @@ gboolean lab_schedule(const LabEnv *env, LabRunFolder *folder, const GPtrArray *
 
 	gboolean go_on = run_cases(&schedule, sets, TURN_OPTIONAL);
 
+	/* Picked tests that took all the time must not keep the error paths from being tried. */
+	schedule.optional_began = 0;
 	if (go_on && plan->series && plan->coverage)
 		go_on = lab_run_add_error_paths(folder, sets, &schedule.error) &&
 			run_cases(&schedule, sets, TURN_OPTIONAL);

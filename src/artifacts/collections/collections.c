@@ -53,28 +53,39 @@ static gboolean pass_over(const LabTests *tests, const LabCase *entry, GError *c
 	return TRUE;
 }
 
+/*
+ * The cases share one kernel. Each has all of its options, and so gets that kernel when it is run
+ * alone. `before` is the entry as it was before it was configured.
+ */
+static void share_options(LabScenario *scenario, const LabCase *entry, const LabCase *before)
+{
+	const LabStrings *options = entry->profile->options, *needed = entry->machine->config;
+
+	LAB_EACH (LabCase, spec, scenario->cases) {
+		for (guint i = before->profile->options->len; i < options->len; i++) {
+			if (spec != entry)
+				lab_strings_add(spec->profile->options, options->pdata[i], NULL);
+			spec->profile->features += spec->profile->features > 0;
+		}
+		for (guint i = before->machine->config->len; spec != entry && i < needed->len; i++)
+			lab_strings_add_unique(spec->machine->config, needed->pdata[i]);
+	}
+}
+
 gboolean lab_collections_configure(const LabTests *tests, GError **error)
 {
-	LabProfile *shared = ((LabCase *)tests->scenario->cases->pdata[0])->profile;
-
 	LAB_EACH (LabCase, entry, tests->scenario->cases) {
 		if (!entry->test)
 			continue;
 		const LabCollection *row = row_of(entry, error);
-		guint known = entry->profile->options->len;
+		g_autoptr(LabCase) before = lab_case_copy(entry);
 		GError *cause = NULL;
 
 		if (!row ||
 		    (!row->configure(tests, entry, entry->test + strlen(row->prefix), &cause) &&
 		     !pass_over(tests, entry, cause, error)))
 			return FALSE;
-		/* The cases share one kernel, which is built by the first one's profile. */
-		for (guint i = known, end = entry->profile->options->len; i < end; i++) {
-			if (entry->profile != shared)
-				lab_strings_add(shared->options, entry->profile->options->pdata[i],
-						NULL);
-			shared->features += shared->features > 0;
-		}
+		share_options(tests->scenario, entry, before);
 	}
 	return TRUE;
 }

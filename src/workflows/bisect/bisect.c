@@ -56,7 +56,7 @@ static gboolean judge_metric(LabScenario *scenario, const char *metric, GError *
 			scenario->path);
 }
 
-static LabScenario *load_scenario(const CommitGraph *graph, const LabBisectRequest *request,
+static LabScenario *read_scenario(const CommitGraph *graph, const LabBisectRequest *request,
 				  const LabBisection *result, GError **error)
 {
 	g_autofree char *good = g_strconcat(graph->tree, "@", result->good, NULL);
@@ -80,8 +80,27 @@ static LabScenario *load_scenario(const CommitGraph *graph, const LabBisectReque
 			 "a bisection runs on one architecture; choose one of %s by --arch", names);
 		return NULL;
 	}
-	g_autoptr(LabScenario) scenario = g_ptr_array_steal_index(all, 0);
+	return g_ptr_array_steal_index(all, 0);
+}
 
+static LabScenario *aimed_copy(const LabScenario *loaded, const LabBisection *result)
+{
+	LabScenario *scenario = lab_scenario_copy(loaded);
+
+	bisector_aim(scenario->sides->pdata[0], result->good);
+	bisector_aim(scenario->sides->pdata[1], result->bad);
+	return scenario;
+}
+
+static LabScenario *load_scenario(const CommitGraph *graph, const LabBisectRequest *request,
+				  const LabBisection *result, GError **error)
+{
+	g_autoptr(LabScenario) scenario = request->loaded ?
+						  aimed_copy(request->loaded, result) :
+						  read_scenario(graph, request, result, error);
+
+	if (!scenario)
+		return NULL;
 	LAB_EACH (LabCase, spec, scenario->cases)
 		lab_bisect_detach(spec);
 	if (request->metric && !judge_metric(scenario, request->metric, error))

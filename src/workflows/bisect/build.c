@@ -63,6 +63,14 @@ Oracle build_oracle(Bisector *bisector)
 gboolean build_examine(Bisector *bisector, GError **error)
 {
 	LabBisection *result = bisector->result;
+	LabScenario *scenario = bisector->scenario;
+	LabKernelRequest bad = { .arch = lab_arch_find(scenario->arch),
+				 .side = scenario->sides->pdata[1] };
+
+	/* It may take a test's options to compile what is broken. */
+	if (!lab_collections_configure(&(LabTests){ bisector->env, scenario, .request = &bad },
+				       error))
+		return FALSE;
 	LabBisectStep *step = search_add_step(result, LAB_BISECT_ENDS, result->bad, result->good);
 
 	result->target = lab_bisect_target_new();

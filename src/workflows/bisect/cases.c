@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One case on two commits: the scenario to run for it, and its trials in a run folder. */
 #include "lab/bisect.h"
+#include "lab/collections.h"
 
 LabCase *lab_bisect_case(const LabScenario *scenario, const char *label)
 {
@@ -13,40 +14,39 @@ LabCase *lab_bisect_case(const LabScenario *scenario, const char *label)
 /* The labels of both may end in the values of a sweep. */
 static gboolean comes_from(const LabCase *spec, const LabCase *entry)
 {
+	if (!entry->test)
+		return g_str_equal(spec->label, entry->label);
 	return g_strcmp0(spec->test, entry->test) == 0 &&
 	       g_str_equal(spec->label + strlen(spec->name), entry->label + strlen(entry->name));
 }
 
-/* It has the options of all the group's collections, and so their kernel. */
-static LabCase *single_out(const LabCase *entry, const LabGroup *group, const LabCase *spec)
+/* It has the options that the run's collections added, and so the run's kernel. */
+static LabCase *single_out(const LabCase *entry, const LabCase *spec)
 {
 	LabCase *single = lab_case_copy(entry);
 
 	lab_text_set(&single->name, spec->name);
 	lab_text_set(&single->label, spec->label);
 	lab_profile_free(single->profile);
-	single->profile = lab_profile_copy(lab_group_profile(group));
-	lab_strings_extend(single->machine->config, spec->machine->config);
+	single->profile = lab_profile_copy(spec->profile);
+	LAB_EACH (const char, option, spec->machine->config)
+		lab_strings_add_unique(single->machine->config, option);
 	single->optional = FALSE;
 	return single;
 }
 
 void lab_bisect_split_tests(LabScenario *scenario, const LabPlan *plan)
 {
+	if (!lab_collections_wanted(scenario))
+		return;
 	g_autoptr(GPtrArray) entries = g_steal_pointer(&scenario->cases);
 
 	scenario->cases = lab_case_list();
-	LAB_EACH (const LabCase, entry, entries) {
-		if (!entry->test) {
-			g_ptr_array_add(scenario->cases, lab_case_copy(entry));
-			continue;
-		}
+	LAB_EACH (const LabCase, entry, entries)
 		LAB_EACH (const LabGroup, group, plan->groups)
 			LAB_EACH (const LabCase, spec, group->scenario->cases)
 				if (comes_from(spec, entry))
-					g_ptr_array_add(scenario->cases,
-							single_out(entry, group, spec));
-	}
+					g_ptr_array_add(scenario->cases, single_out(entry, spec));
 }
 
 void lab_bisect_detach(LabCase *spec)

@@ -2,4 +2,4 @@ sources = files(
   'bisect.c', 'build.c', 'cases.c', 'commits.c', 'confirm.c', 'ends.c', 'folder.c', 'odds.c',
   'oracle.c', 'records.c', 'search.c', 'target.c', 'upgrade.c', 'words.c',
 )
-uses = ['run', 'image', 'judge', 'config']
+uses = ['run', 'collections', 'image', 'judge', 'config']

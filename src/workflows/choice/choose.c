@@ -371,5 +371,8 @@ GPtrArray *lab_choose_for_changes(const LabEnv *env, const LabChanges *changes,
 	request.functions = functions;
 	request.changes = changes;
 	request.jobs = env->jobs;
-	return index ? lab_choose_tests(index, &request) : NULL;
+	g_autoptr(GPtrArray) choices = index ? lab_choose_tests(index, &request) : NULL;
+
+	/* A file that could not be read for an interruption would pass for a missing one. */
+	return choices && lab_env_check(env, error) ? g_steal_pointer(&choices) : NULL;
 }

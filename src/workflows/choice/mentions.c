@@ -17,7 +17,8 @@ static void add_constants(LabStrings *constants, const char *text)
 	g_autoptr(LabStrings) found = lab_text_find_all(CONSTANT, text);
 
 	LAB_EACH (const char, constant, found)
-		lab_strings_add_unique(constants, constant);
+		if (constants->len < MOST_CONSTANTS)
+			lab_strings_add_unique(constants, constant);
 }
 
 /* The label of the `case` that a statement is in, which may lie above the diff's context. */

@@ -2,6 +2,8 @@
 /* Bisections of regressions, from the mainline base: no tag is an ancestor of the next. */
 #include "night.h"
 
+#include "lab/collections.h"
+
 static LabBisection *bisect(const Night *night, const LabTrackedSymptom *symptom, const char *good,
 			    const char *bad, GError **error)
 {
@@ -18,8 +20,15 @@ static LabBisection *bisect(const Night *night, const LabTrackedSymptom *symptom
 	g_autofree char *sum = lab_key_text(key);
 	g_autofree char *out = g_strdup_printf("%s/bisections/%s-%.8s", night->env->state_dir,
 					       night->record->name, sum);
+	const LabScenario *whole = runs_unit(night, symptom)->scenario;
+	/* Only the night's run knows which tests the entries came to, and on what kernel. */
+	g_autoptr(LabScenario) single =
+		lab_collections_wanted(whole) ?
+			lab_bisect_narrow(whole, symptom->label, LAB_MODE_PLAIN, NULL) :
+			NULL;
 	LabBisectRequest request = {
-		.scenario = runs_unit(night, symptom)->scenario->path,
+		.scenario = whole->path,
+		.loaded = single,
 		.overrides = { .arches = arches, .cases = cases },
 		.tree = night->mirror,
 		.good = good,

@@ -51,6 +51,21 @@ static void add_watched(const Night *night, GPtrArray *choices)
 	}
 }
 
+/* They go last, and are there for their options: a kernel without those may not have the bug. */
+static void add_first_night(const Night *night, const LabRegression *regression, GPtrArray *choices)
+{
+	g_autofree char *dir =
+		g_build_filename(night->env->state_dir, "runs", regression->first_run, NULL);
+	g_autoptr(LabRunFolder) folder = lab_runfolder_open(dir, NULL);
+
+	if (!folder)
+		return;
+	LAB_EACH (const LabGroup, group, lab_runfolder_plan(folder)->groups)
+		LAB_EACH (const LabChoice, choice, group->choices)
+			if (choice->chosen)
+				g_ptr_array_add(choices, lab_choice_copy(choice));
+}
+
 char *picks_write(const Night *night, GPtrArray *choices, GError **error)
 {
 	const LabArch *arch = pick_arch(night);
@@ -66,12 +81,14 @@ char *picks_write(const Night *night, GPtrArray *choices, GError **error)
 				     .commit = night->record->commit,
 				     .seconds = PICKS_SECONDS,
 				     .slowdown = profile->timeout_scale };
-	GPtrArray *chosen = lab_choose_for_changes(night->env, changes, request, error);
+	g_autoptr(GPtrArray) chosen = lab_choose_for_changes(night->env, changes, request, error);
 
 	if (!chosen)
 		return NULL;
 	add_watched(night, choices);
-	g_ptr_array_extend_and_steal(choices, chosen);
+	g_ptr_array_extend_and_steal(choices, g_steal_pointer(&chosen));
+	LAB_EACH (const LabRegression, regression, night->regressions)
+		add_first_night(night, regression, choices);
 	g_autoptr(json_object) document = lab_choice_document(choices, name, arch->name);
 	g_autofree char *path = g_strdup_printf("%s/nightly/%s-" LAB_PICKED_TESTS ".yaml",
 						night->env->state_dir, night->record->name);

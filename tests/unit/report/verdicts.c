@@ -234,7 +234,7 @@ static void test_costs_are_left_out_only_after_a_regression(void)
 		run_pairs(run, first, 5, fine, regression ? crashes : fine);
 		assert_text(run_finish(run), "verdict", regression ? "regression" : "inconclusive");
 		assert_holds(run_render(run, "text"),
-			     regression ? "Left out once there was a regression: costs, picked." :
+			     regression ? "or after the regression: costs, picked." :
 					  "Left out for lack of time: picked.");
 	}
 }
@@ -244,10 +244,12 @@ static void test_a_picked_test_that_is_flaky_on_the_baseline_is_passed_over(void
 	static const struct {
 		guint baseline, patched; /* failures in ten trials */
 		const char *verdict;
-	} rows[] = { { 1, 0, "skipped" },
-		     { 2, 3, "skipped" },
-		     { 1, 4, "inconclusive" },
-		     { 0, 1, "inconclusive" } };
+		gboolean sigbus; /* is how the patched kernel fails */
+	} rows[] = { { 1, 0, "skipped", FALSE },
+		     { 2, 3, "skipped", FALSE },
+		     { 1, 4, "inconclusive", FALSE },
+		     { 0, 1, "inconclusive", FALSE },
+		     { 2, 2, "inconclusive", TRUE } };
 
 	for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
 		g_autoptr(Run) run = run_new();
@@ -257,7 +259,8 @@ static void test_a_picked_test_that_is_flaky_on_the_baseline_is_passed_over(void
 		spec->budget = 10;
 		run_pairs(run, spec, 10, fine, fine);
 		run_trials(run, spec, 0, rows[i].baseline, (Guest){ .status = 1 });
-		run_trials(run, spec, 1, rows[i].patched, (Guest){ .status = 1 });
+		run_trials(run, spec, 1, rows[i].patched,
+			   (Guest){ .status = 1, .sigbus = rows[i].sigbus });
 		assert_text(run_finish(run), "verdict", "inconclusive");
 		assert_text(run_case(run, 0), "verdict", rows[i].verdict);
 	}
