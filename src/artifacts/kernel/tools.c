@@ -10,6 +10,7 @@
 
 #define STAND_IN "tree"
 #define INSTALLED "installed"
+#define HEADERS "usr"
 #define PASSING_FAULT "Killed signal|\\] Killed|No space left|out of memory|Cannot allocate memory"
 
 struct LabTools {
@@ -38,7 +39,7 @@ static gboolean link_level(const LabTools *tools, const char *folder, const char
 		return FALSE;
 	LAB_EACH (const char, name, names) {
 		/* usr/include is where the programs look for the kernel's headers. */
-		gboolean headers = !*folder && g_str_equal(name, "usr");
+		gboolean headers = !*folder && g_str_equal(name, HEADERS);
 		g_autofree char *target = g_build_filename(headers ? ".." : up, folder, name, NULL);
 		g_autofree char *link = g_build_filename(to, name, NULL);
 
@@ -73,7 +74,87 @@ static gboolean write_compiler(const LabTools *tools, GError **error)
 	       (chmod(file, 0755) == 0 || lab_fail_errno(error, "cannot write %s", file));
 }
 
-static gboolean set_up(const LabTools *tools, GError **error)
+static gboolean take_folder(const char *dir, const char *top, const char *folder, GError **error);
+
+/* A link is kept only if it stays in its folder, since a build may have made it point anywhere. */
+static gboolean take_entry(const char *dir, const char *top, const char *path, GError **error)
+{
+	g_autofree char *from = g_build_filename(top, path, NULL);
+	g_autofree char *to = lab_path_beneath(dir, path, TRUE, error);
+	g_autofree char *target = g_file_read_link(from, NULL);
+	g_autofree char *plain = lab_path_plain(top, path, NULL);
+
+	if (!to)
+		return FALSE;
+	if (target)
+		return strchr(target, '/') || *target == '.' ||
+		       (lab_remove(to, error) &&
+			(symlink(target, to) == 0 || lab_fail_errno(error, "cannot write %s", to)));
+	if (plain)
+		return lab_remove(to, error) && lab_file_copy(plain, to, error);
+	return !g_file_test(from, G_FILE_TEST_IS_DIR) ||
+	       (lab_dir_make(to, error) && take_folder(dir, top, path, error));
+}
+
+static gboolean take_folder(const char *dir, const char *top, const char *folder, GError **error)
+{
+	g_autofree char *from = g_build_filename(top, folder, NULL);
+	g_autoptr(LabStrings) names = lab_dir_list(from, error);
+
+	if (!names)
+		return FALSE;
+	LAB_EACH (const char, name, names) {
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+
+		if (!take_entry(dir, top, path, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+static LabKey *key_of(const LabJob *job, const char *version)
+{
+	LabKey *key = lab_key_new(version);
+
+	lab_key_add(key, "tree", job->tree->id);
+	lab_key_add(key, "toolchain", job->toolchain->id);
+	lab_key_add(key, "trust", job->request->side->untrusted ? "none" : "full");
+	return key;
+}
+
+static gboolean fill_headers(const char *dir, void *data, GError **error)
+{
+	const LabTools *tools = data;
+	const LabRun *run = &tools->run;
+	g_autofree char *made = g_build_filename(run->objects, HEADERS, NULL);
+
+	if (!lab_workspace_make(tools->workspace, run, FALSE, LAB_ARGV("headers"), error))
+		return FALSE;
+	if (run->log->status)
+		return lab_fail(error, LAB_ERROR_FAILED, "`make headers` failed: %s",
+				run->log->diagnostic);
+	return take_entry(dir, run->objects, HEADERS, error) && lab_remove(made, error);
+}
+
+static gboolean copy_tree(const LabTools *tools, const char *from, const char *to, GError **error)
+{
+	return lab_command_check(tools->job->env,
+				 &(LabCommand){ .argv = LAB_ARGV("cp", "-RP", from, to) }, error);
+}
+
+/* They take longer to make than most collections do, so all of one tree share them. */
+static gboolean place_headers(LabTools *tools, GError **error)
+{
+	g_autoptr(LabKey) key = key_of(tools->job, "headers 1");
+	g_autofree char *name = lab_key_text(key);
+	g_autofree char *dir =
+		lab_cache_get(tools->job->env, "headers", name, fill_headers, tools, error);
+	g_autofree char *from = dir ? g_build_filename(dir, HEADERS, NULL) : NULL;
+
+	return from && copy_tree(tools, from, tools->run.objects, error);
+}
+
+static gboolean set_up(LabTools *tools, GError **error)
 {
 	g_autofree char *from =
 		g_build_filename(tools->workspace->source, tools->wanted->folder, NULL);
@@ -81,14 +162,8 @@ static gboolean set_up(const LabTools *tools, GError **error)
 		g_build_filename(tools->run.objects, STAND_IN, tools->wanted->folder, NULL);
 
 	return link_level(tools, "", "../..", tools->wanted->folder, error) &&
-	       lab_command_check(tools->job->env,
-				 &(LabCommand){ .argv = LAB_ARGV("cp", "-RP", from, to) }, error) &&
-	       write_compiler(tools, error) &&
-	       lab_workspace_make(tools->workspace, &tools->run, FALSE, LAB_ARGV("headers"),
-				  error) &&
-	       (!tools->run.log->status ||
-		lab_fail(error, LAB_ERROR_FAILED, "`make headers` failed: %s",
-			 tools->run.log->diagnostic));
+	       copy_tree(tools, from, to, error) && write_compiler(tools, error) &&
+	       place_headers(tools, error);
 }
 
 /* A path in the stand-in's copy of the tools, as the build sees it. */
@@ -182,51 +257,11 @@ gboolean lab_tools_make(LabTools *tools, const char *subfolder, const LabStrings
 	return *diagnostic || take_results(tools, subfolder, targets, error);
 }
 
-static gboolean take_folder(const LabTools *tools, const char *top, const char *folder,
-			    GError **error);
-
-/* A link is kept only if it stays in its folder, since a build may have made it point anywhere. */
-static gboolean take_entry(const LabTools *tools, const char *top, const char *path, GError **error)
-{
-	g_autofree char *from = g_build_filename(top, path, NULL);
-	g_autofree char *to = lab_path_beneath(tools->dir, path, TRUE, error);
-	g_autofree char *target = g_file_read_link(from, NULL);
-	g_autofree char *plain = lab_path_plain(top, path, NULL);
-
-	if (!to)
-		return FALSE;
-	if (target)
-		return strchr(target, '/') || *target == '.' ||
-		       (lab_remove(to, error) &&
-			(symlink(target, to) == 0 || lab_fail_errno(error, "cannot write %s", to)));
-	if (plain)
-		return lab_remove(to, error) && lab_file_copy(plain, to, error);
-	return !g_file_test(from, G_FILE_TEST_IS_DIR) ||
-	       (lab_dir_make(to, error) && take_folder(tools, top, path, error));
-}
-
-static gboolean take_folder(const LabTools *tools, const char *top, const char *folder,
-			    GError **error)
-{
-	g_autofree char *from = g_build_filename(top, folder, NULL);
-	g_autoptr(LabStrings) names = lab_dir_list(from, error);
-
-	if (!names)
-		return FALSE;
-	LAB_EACH (const char, name, names) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
-
-		if (!take_entry(tools, top, path, error))
-			return FALSE;
-	}
-	return TRUE;
-}
-
 static gboolean take_installed(const LabTools *tools, GError **error)
 {
 	g_autofree char *top = lab_path_beneath(tools->run.objects, INSTALLED "/", FALSE, error);
 
-	return top && take_folder(tools, top, "", error) && lab_remove(top, error);
+	return top && take_folder(tools->dir, top, "", error) && lab_remove(top, error);
 }
 
 gboolean lab_tools_install(LabTools *tools, const char *subfolder, GError **error)
@@ -307,12 +342,9 @@ char *lab_job_tools(const LabJob *job, const LabToolsRequest *wanted, GError **e
 	LabTools tools = { .job = job, .wanted = wanted };
 	g_autofree char *sysroot_id = wanted->sysroot ? g_path_get_basename(wanted->sysroot) : NULL;
 	g_autofree char *version = g_strconcat(wanted->kind, " 3", NULL);
-	g_autoptr(LabKey) key = lab_key_new(version);
+	g_autoptr(LabKey) key = key_of(job, version);
 
-	lab_key_add(key, "tree", job->tree->id);
-	lab_key_add(key, "toolchain", job->toolchain->id);
 	lab_key_add(key, "sysroot", sysroot_id);
-	lab_key_add(key, "trust", job->request->side->untrusted ? "none" : "full");
 	if (wanted->dynamic)
 		lab_key_add(key, "link", "dynamic");
 	lab_key_add_list(key, "names", wanted->names);
