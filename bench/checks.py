@@ -49,7 +49,8 @@ def debian_tree(package: str) -> Path:
 
 def problems(report: Record, role: str) -> str:
     """Why that side's kernels do not build, if they do not."""
-    return " ".join(result["kernels"][role]["problem"] or "" for result in report["results"]).strip()
+    kernels = [result["kernels"][role] for result in report["results"]]
+    return " ".join(kernel["problem"] for kernel in kernels if kernel["problem"])
 
 
 def labctl(*words: object) -> Record:

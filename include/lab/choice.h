@@ -36,7 +36,7 @@ typedef struct {
 	const LabGit *git;	   /* with those: the repository of that tree */
 	const char *commit;	   /* there; NULL for its index */
 	double seconds;		   /* that the chosen tests may take; 0 for no limit */
-	double slowdown; /* of the kernel that they will run on, as a profile's timeout_scale */
+	const LabProfile *profile; /* that they will run on */
 	gint64 jobs;
 } LabChoiceRequest;
 
@@ -52,6 +52,7 @@ GPtrArray *lab_choose_for_changes(const LabEnv *env, const LabChanges *changes,
 gboolean lab_test_index_find(const LabTestIndex *index, const char *name, LabStrings *paths,
 			     GPtrArray *functions);
 
+#define LAB_STOCK_SUITE "stock"
 #define LAB_PICKED_TESTS "picked-tests"
 
 /* The file of a scenario of that name, which boots and then runs the chosen tests. */

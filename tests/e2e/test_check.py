@@ -376,9 +376,10 @@ INDEX = """labctl test index 1
 T 2.0 kselftest:toys:any
 T 2.0 kselftest:toys:rare_test
 T 30.0 kselftest:rope:slow
+T 2.0 stress-ng:toy
 F mm/util.c
 hot 900 0
-rare 2 1 2
+rare 2 1 2 3
 """
 UTIL = "int hot(void)\n{\n\treturn %d;\n}\n\nint rare(void)\n{\n\treturn %d;\n}\n"
 
@@ -399,7 +400,7 @@ def indexed(lab, tree):
 def chosen(plan):
     """Those of the made-up tests, since the shipped index may add its own."""
     return {test["test"]: test for test in plan["plan"][-1]["tests"]
-            if re.match("kselftest:(toys|rope|kites)|kunit:toy", test["test"])}
+            if re.match("kselftest:(toys|rope|kites)|(kunit|stress-ng):toy", test["test"])}
 
 
 def test_a_rare_function_weighs_more_than_a_hot_one(indexed):
@@ -420,6 +421,18 @@ def test_time_leaves_out_what_does_not_fit(indexed):
     assert not tests["kselftest:rope:slow"]["chosen"]
 
 
+def test_a_stressor_stands_in_for_tests_that_would_need_a_whole_new_kernel(indexed):
+    indexed.commit("toys: options", {
+        "include/linux/sched.h": "#ifdef CONFIG_TOYS\n#endif\n",
+        "tools/testing/selftests/toys/config": "CONFIG_TOYS=y\n",
+        "tools/testing/selftests/rope/config": "CONFIG_ROPE=y\n"})
+    indexed.commit("mm: rare", {"mm/util.c": UTIL % (0, 1)})
+    assert set(chosen(indexed.plan("HEAD"))) == {"kselftest:rope:slow", "kunit:toy-util"}
+    indexed.commit("rope: options", {"tools/testing/selftests/rope/config": "CONFIG_TOYS=y\n"})
+    indexed.commit("mm: rare again", {"mm/util.c": UTIL % (0, 2)})
+    assert set(chosen(indexed.plan("HEAD"))) == {"stress-ng:toy", "kunit:toy-util"}
+
+
 def test_the_series_own_test_goes_first_and_maintainers_names_others(indexed):
     indexed.commit("kites", {"drivers/toys/kite.c": "int a = 1;\n",
                              "tools/testing/selftests/kites/box/fly.c": "int main;\n"})
@@ -436,8 +449,10 @@ def test_a_test_that_uses_the_label_of_a_changed_case_is_picked(indexed):
         f"{folder}/Makefile": "TEST_GEN_PROGS := tail \\\n\tstring\nTEST_GEN_FILES := reel\n",
         **{f"{folder}/{name}.c": "int a = KITE_STRING;\n" for name in ("string", "reel")},
         f"{folder}/wind.sh": "./reel 3\n",
-        f"{folder}/tail.c": "int a = KITE_STRINGS;\n"})
-    indexed.commit("mm: let go", {"mm/mmap.c": switch % ("\t\ttug();\n" * 5 + "\t\treturn 1;\n")})
+        f"{folder}/tail.c": "int a = KITE_STRINGS, b = GFP_KITE;\n",
+        "include/uapi/linux/kite.h": "#define KITE_STRING 1\n"})
+    indexed.commit("mm: let go", {
+        "mm/mmap.c": switch % ("\t\ttug();\n" * 5 + "\t\treturn GFP_KITE;\n")})
     tests = chosen(indexed.plan("HEAD"))
     assert {name: test["why"] for name, test in tests.items()} == {
         "kselftest:kites:string": "it uses KITE_STRING"}

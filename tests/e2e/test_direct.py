@@ -1,4 +1,4 @@
-"""`labctl run` on a reproducer as it was mailed, or on a collection's tests, with no scenario file."""
+"""`labctl run` on a reproducer as it was mailed, or on a collection's tests, with no YAML."""
 
 import gzip
 import json
@@ -183,11 +183,11 @@ def test_each_stressor_is_a_case_and_one_that_the_kernel_lacks_is_skipped(lab):
         "stress-ng:eventfd": "pass", "stress-ng:apparmor": "skipped", "stress-ng:hdd:ext4": "pass"}
 
 
-def test_an_index_is_made_in_parts_and_has_stressors_only_where_no_test_reaches(lab):
+def test_an_index_is_made_in_parts_and_stressors_do_not_count_as_tests(lab):
     lab.write("index.gz", "").write_bytes(gzip.compress(
         b"labctl test index 1\nT 1.0 kselftest:toys:kite\nF fs/eventfd.c\neventfd_read 1 0\n"))
     report = lab.json("run", "stress-ng:eventfd", *KERNEL, "--coverage")
     lab("tests", "--make-index", "index.gz", report["dir"])
     text = gzip.decompress((lab.folder / "index.gz").read_bytes()).decode()
     assert re.findall(r"^T \S+ (.*)", text, re.M) == ["kselftest:toys:kite", "stress-ng:eventfd"]
-    assert "\neventfd_read 1 0\n" in text and "\neventfd_write 1 1\n" in text
+    assert "\neventfd_read 1 0 1\n" in text and "\neventfd_write 0 1\n" in text

@@ -58,14 +58,25 @@ static void print_choices(const Cli *cli, const GPtrArray *choices)
 				  choice->why);
 }
 
+/* The one on which `check` would run them. */
+static LabProfile *stock_profile(const LabEnv *env, GError **error)
+{
+	g_autoptr(LabSuite) suite = lab_config_suite(env, LAB_STOCK_SUITE, error);
+
+	return suite ? lab_config_profile(env, suite->test_profile ?: "general", NULL,
+					  lab_arch_host() ?: lab_arch_at(0), error) :
+		       NULL;
+}
+
 static int show_tests(const Cli *cli, const char *folder, GError **error)
 {
 	g_autoptr(LabTestIndex) index = lab_test_index_open(cli->env, error);
+	g_autoptr(LabProfile) profile = index ? stock_profile(cli->env, error) : NULL;
 	g_autoptr(LabStrings) paths = lab_strings_new();
 	g_autoptr(GPtrArray) functions = lab_pair_list();
 	g_autofree char *tree = find_tree(folder ?: ".");
 
-	if (!index)
+	if (!profile)
 		return CLI_FAILED;
 	if (folder && !tree) {
 		lab_fail(error, LAB_ERROR_INPUT,
@@ -81,8 +92,8 @@ static int show_tests(const Cli *cli, const char *folder, GError **error)
 		if (strchr(name, '/'))
 			lab_strings_add_unique(paths, name);
 	}
-	LabChoiceRequest request = { paths, functions, tree ? read_from_tree : NULL, tree,
-				     .jobs = cli->env->jobs };
+	LabChoiceRequest request = { paths, functions,		tree ? read_from_tree : NULL,
+				     tree,  .profile = profile, .jobs = cli->env->jobs };
 	g_autoptr(GPtrArray) choices = lab_choose_tests(index, &request);
 
 	print_choices(cli, choices);

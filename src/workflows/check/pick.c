@@ -6,7 +6,6 @@
 
 #include <fnmatch.h>
 
-#define STOCK_SUITE "stock"
 #define FOR_TESTS 0.6 /* of --time; the rest is for the suite, and for error paths */
 #define BOOT_SCENARIO                                                                      \
 	"{name: each-patch, description: The kernel builds and boots after every patch., " \
@@ -186,7 +185,7 @@ static GPtrArray *choose_tests(const Picking *picking, const LabProfile *profile
 				     .git = &picking->repo->patched,
 				     .seconds = FOR_TESTS * picking->request->time /
 						picking->arches->len,
-				     .slowdown = profile->timeout_scale };
+				     .profile = profile };
 
 	return lab_choose_for_changes(picking->repo->env, picking->changes, request, error);
 }
@@ -290,7 +289,7 @@ GPtrArray *check_pick_groups(const CheckRepo *repo, const LabCheckRequest *reque
 	g_autoptr(GPtrArray) arches = lab_pair_list(), groups = lab_group_list();
 	g_autoptr(LabStrings) patched = lab_strings_new();
 	g_autofree char *base = g_strconcat(repo->path, "@", series->about->base, NULL);
-	const char *suite_name = request->suite ?: request->scenarios->len ? NULL : STOCK_SUITE;
+	const char *suite_name = request->suite ?: request->scenarios->len ? NULL : LAB_STOCK_SUITE;
 	g_autoptr(LabSuite) suite =
 		suite_name ? lab_config_suite(repo->env, suite_name, error) : NULL;
 	Picking picking = { repo,

@@ -21,7 +21,6 @@
 #define NEW_COLLECTION 0.7  /* as it must be built, and may need options of its own */
 #define UNKNOWN_SECONDS 5.0 /* for a test that the index lacks */
 #define UNKNOWN_COLLECTION 30.0
-#define MANY_OPTIONS 20
 #define NAMED_FUNCTIONS 2
 
 typedef struct {
@@ -40,8 +39,11 @@ typedef struct {
 
 typedef struct {
 	const LabTestIndex *index;
+	const LabChoiceRequest *request;
+	const GPtrArray *ties;
 	GPtrArray *candidates;
 	GPtrArray *weights;
+	GHashTable *far; /* from a collection to whether it is too far */
 } Choosing;
 
 static void candidate_free(void *data)
@@ -85,18 +87,54 @@ static Candidate *serve(Choosing *choosing, const IndexTest *test, double *goal,
 	return candidate;
 }
 
+static char *collection_of(const char *test)
+{
+	return lab_text_match("\\A(kselftest:[^:]*|[^:]*)", test);
+}
+
+static gboolean is_too_far(Choosing *choosing, const char *test)
+{
+	g_autofree char *collection = collection_of(test);
+	void *far;
+
+	if (!g_hash_table_lookup_extended(choosing->far, collection, NULL, &far)) {
+		far = GINT_TO_POINTER(
+			choice_is_too_far(choosing->request, choosing->ties, collection));
+		g_hash_table_insert(choosing->far, g_steal_pointer(&collection), far);
+	}
+	return far != NULL;
+}
+
+/* The function's tests that are worth running, or else its stressors. */
+static IndexList tests_for(Choosing *choosing, const IndexEntry *entry)
+{
+	IndexList near = { 0 };
+
+	for (guint i = 0; i < entry->tests.count; i++) {
+		const IndexTest *test = choosing->index->tests->pdata[entry->tests.numbers[i]];
+
+		/* A suite that runs a hot function does so by the way, as its module is loaded. */
+		if ((entry->reach <= INDEX_HOT || !g_str_has_prefix(test->name, "kunit:")) &&
+		    !is_too_far(choosing, test->name))
+			near.numbers[near.count++] = entry->tests.numbers[i];
+	}
+	return near.count ? near : entry->stressors;
+}
+
 static void add_function(Choosing *choosing, const LabPair *function)
 {
 	const IndexEntry *entry = index_find(choosing->index, function->name, function->value);
-	double *goal = entry ? add_goal(choosing, 1 / (1 + log2(MAX(entry->reach, 1)))) : NULL;
 
-	for (guint i = 0; entry && i < entry->count; i++) {
-		const IndexTest *test = choosing->index->tests->pdata[entry->tests[i]];
+	if (!entry)
+		return;
+	double *goal = add_goal(choosing, 1 / (1 + log2(MAX(entry->reach, 1))));
+	IndexList list = tests_for(choosing, entry);
 
-		/* A suite that runs a hot function does so by the way, as its module is loaded. */
-		if (entry->reach <= INDEX_HOT || !g_str_has_prefix(test->name, "kunit:"))
-			lab_strings_add(serve(choosing, test, goal, 2.0 / (2 + i))->functions,
-					function->value, NULL);
+	for (guint i = 0; i < list.count; i++) {
+		const IndexTest *test = choosing->index->tests->pdata[list.numbers[i]];
+
+		lab_strings_add(serve(choosing, test, goal, 2.0 / (2 + i))->functions,
+				function->value, NULL);
 	}
 }
 
@@ -115,8 +153,14 @@ static void add_file(Choosing *choosing, const char *path)
 	TREE_EACH (function, functions) {
 		const IndexEntry *entry = g_tree_node_value(function);
 
-		for (guint i = 0; entry->reach <= INDEX_HOT && i < entry->count; i++)
-			scores[entry->tests[i]] += 1.0 / entry->reach;
+		if (entry->reach > INDEX_HOT)
+			continue;
+		IndexList list = tests_for(choosing, entry);
+
+		for (guint i = 0; i < list.count; i++)
+			scores[list.numbers[i]] += index_is_stressor(index, list.numbers[i]) ?
+							   1.0 / INDEX_HOT :
+							   1.0 / entry->reach;
 	}
 	for (guint rank = 0; rank < FILE_TESTS; rank++) {
 		guint best = index->tests->len;
@@ -169,6 +213,8 @@ static void add_mention(Choosing *choosing, const Mention *mention)
 	double *goal = add_goal(choosing, MENTION_WEIGHT / mention->tests->len);
 
 	LAB_EACH (char, name, mention->tests) {
+		if (is_too_far(choosing, name))
+			continue;
 		guint number =
 			GPOINTER_TO_UINT(g_hash_table_lookup(choosing->index->numbers, name));
 		IndexTest unknown = { name, UNKNOWN_SECONDS };
@@ -178,11 +224,6 @@ static void add_mention(Choosing *choosing, const Mention *mention)
 
 		candidate->why = candidate->why ?: g_strconcat("it uses ", mention->constant, NULL);
 	}
-}
-
-static char *collection_of(const char *test)
-{
-	return lab_text_match("\\A(kselftest:[^:]*|[^:]*)", test);
 }
 
 static double value_of(const Candidate *candidate, const LabStrings *built)
@@ -227,66 +268,21 @@ static Candidate *take_best(Choosing *choosing, const LabStrings *built)
 	return g_ptr_array_steal_index(choosing->candidates, best);
 }
 
-static gboolean share_a_word(const char *one, const char *other)
+static GPtrArray *put_in_order(Choosing *choosing)
 {
-	g_auto(GStrv) words = g_strsplit_set(one, ":/", -1),
-		      others = g_strsplit_set(other, ":/", -1);
-
-	for (char **word = words + 1; *word; word++)
-		if (g_strv_contains((const char *const *)others, *word))
-			return TRUE;
-	return FALSE;
-}
-
-static gboolean touches_network(const LabChoiceRequest *request)
-{
-	LAB_EACH (const char, path, request->paths)
-		if (lab_text_has("(\\A|/)net/", path))
-			return TRUE;
-	return FALSE;
-}
-
-/* Many options mean a new kernel. That is too dear for a test that only happens to pass by. */
-static gboolean is_too_far(const LabChoiceRequest *request, const GPtrArray *ties, const char *test)
-{
-	g_autofree char *collection = collection_of(test);
-	g_autofree char *path =
-		g_strconcat(SELFTESTS, strchrnul(test, ':') + !!strchr(test, ':'), NULL);
-
-	LAB_EACH (const Tie, tie, ties)
-		if (share_a_word(collection, tie->test))
-			return FALSE;
-	/* These also get the network options of a defconfig. */
-	if (share_a_word(collection, "net"))
-		return !touches_network(request);
-	*strchrnul(path, ':') = '\0';
-	g_autofree char *file = g_build_filename(path, "config", NULL);
-	g_autofree char *text = request->read ? request->read(file, request->data) : NULL;
-	g_autoptr(LabStrings) options = lab_text_find_all("^(CONFIG_\\w+)=", text ?: "");
-
-	return options->len > MANY_OPTIONS;
-}
-
-static GPtrArray *put_in_order(Choosing *choosing, const LabChoiceRequest *request,
-			       const GPtrArray *ties)
-{
+	const LabChoiceRequest *request = choosing->request;
 	g_autoptr(LabStrings) built = lab_strings_new();
 	GPtrArray *choices = lab_choice_list();
 	double left = request->seconds > 0 ? request->seconds : INFINITY;
 
 	while (choosing->candidates->len && choices->len < MOST_CHOICES) {
 		Candidate *best = take_best(choosing, built);
-
-		if (is_too_far(request, ties, best->test)) {
-			candidate_free(best);
-			continue;
-		}
 		LabChoice *choice = lab_choice_new();
 
 		choice->test = g_strdup(best->test);
 		choice->why = explain(best);
-		choice->seconds = round(best->seconds * MAX(1, request->slowdown) * LAB_SIDES /
-					(double)CLAMP(request->jobs, 1, 4 * LAB_SIDES));
+		choice->seconds = round(best->seconds * MAX(1, request->profile->timeout_scale) *
+					LAB_SIDES / (double)CLAMP(request->jobs, 1, 4 * LAB_SIDES));
 		choice->chosen = choice->seconds <= left || !choices->len || best->own;
 		g_ptr_array_add(choices, choice);
 		for (guint i = 0; choice->chosen && i < best->services->len; i++)
@@ -321,7 +317,8 @@ GPtrArray *lab_choose_tests(const LabTestIndex *index, const LabChoiceRequest *r
 	g_autoptr(GPtrArray) weights = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) ties = choice_ties(request);
 	g_autoptr(GPtrArray) mentions = choice_mentions(index, request);
-	Choosing choosing = { index, candidates, weights };
+	g_autoptr(GHashTable) far = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	Choosing choosing = { index, request, ties, candidates, weights, far };
 	guint own = 0;
 
 	LAB_EACH (const LabPair, function, request->functions)
@@ -336,7 +333,7 @@ GPtrArray *lab_choose_tests(const LabTestIndex *index, const LabChoiceRequest *r
 		tie->own &= own <= MOST_OWN;
 		add_tie(&choosing, tie);
 	}
-	GPtrArray *choices = put_in_order(&choosing, request, ties);
+	GPtrArray *choices = put_in_order(&choosing);
 
 	LAB_EACH (const Tie, tie, ties)
 		if (tie->named)

@@ -75,19 +75,30 @@ IndexEntry *index_entry(LabTestIndex *index, const char *path, const char *funct
 	return entry;
 }
 
-static gboolean lists(const IndexEntry *entry, guint test)
+static gboolean lists(const IndexList *list, guint test)
 {
-	for (guint i = 0; i < entry->count; i++)
-		if (entry->tests[i] == test)
+	for (guint i = 0; i < list->count; i++)
+		if (list->numbers[i] == test)
 			return TRUE;
 	return FALSE;
 }
 
-static void add_to_entry(IndexEntry *entry, guint test)
+static void add_to_entry(const LabTestIndex *index, IndexEntry *entry, guint test)
 {
-	if (entry->count < INDEX_TESTS && !lists(entry, test))
-		entry->tests[entry->count++] = test;
-	entry->reach = MAX(entry->reach, entry->count);
+	gboolean stressor = index_is_stressor(index, test);
+	IndexList *list = stressor ? &entry->stressors : &entry->tests;
+
+	if (list->count < (stressor ? INDEX_STRESSORS : INDEX_TESTS) && !lists(list, test))
+		list->numbers[list->count++] = test;
+	entry->reach = MAX(entry->reach, entry->tests.count);
+}
+
+/* `test` is a number of the index `from`. */
+static void add_from(LabTestIndex *index, IndexEntry *entry, const LabTestIndex *from, guint test)
+{
+	const IndexTest *about = from->tests->pdata[test];
+
+	add_to_entry(index, entry, index_add_test(index, about->name, about->seconds));
 }
 
 /* `numbers` has the index's own number for each test of the file. */
@@ -106,7 +117,7 @@ static gboolean read_entry(LabTestIndex *index, const char *path, char *line, co
 
 		if (test >= numbers->len)
 			return FALSE;
-		add_to_entry(entry, g_array_index(numbers, guint, test));
+		add_to_entry(index, entry, g_array_index(numbers, guint, test));
 	}
 	return !*line;
 }
@@ -140,6 +151,12 @@ static gboolean index_read(LabTestIndex *index, const char *file, GError **error
 				 "%s is no index of tests that this labctl knows", file);
 }
 
+static void write_list(GString *text, const IndexList *list)
+{
+	for (guint i = 0; i < list->count; i++)
+		g_string_append_printf(text, " %u", list->numbers[i]);
+}
+
 gboolean index_write(const LabTestIndex *index, const char *path, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(HEADING);
@@ -154,8 +171,8 @@ gboolean index_write(const LabTestIndex *index, const char *path, GError **error
 			g_string_append_printf(text, "%s %u",
 					       (const char *)g_tree_node_key(function),
 					       entry->reach);
-			for (guint i = 0; i < entry->count; i++)
-				g_string_append_printf(text, " %u", entry->tests[i]);
+			write_list(text, &entry->tests);
+			write_list(text, &entry->stressors);
 			g_string_append_c(text, '\n');
 		}
 	}
@@ -182,25 +199,19 @@ LabTestIndex *lab_test_index_open(const LabEnv *env, GError **error)
 		       NULL;
 }
 
-/* The tests of both entries take turns. `entry` is of `index`, and `other` of `part`. */
-static void merge_entry(LabTestIndex *index, IndexEntry *entry, const LabTestIndex *part,
-			const IndexEntry *other)
+/* Both lists take turns. `ours` is of `index`, and `theirs` of `part`. */
+static void interleave(LabTestIndex *index, IndexEntry *merged, const IndexList *ours,
+		       const LabTestIndex *part, const IndexList *theirs)
 {
-	IndexEntry merged = { .reach = entry->reach + other->reach };
-
 	for (guint i = 0; i < INDEX_TESTS; i++) {
-		const IndexTest *test =
-			i < other->count ? part->tests->pdata[other->tests[i]] : NULL;
-
-		if (i < entry->count)
-			add_to_entry(&merged, entry->tests[i]);
-		if (test)
-			add_to_entry(&merged, index_add_test(index, test->name, test->seconds));
+		if (i < ours->count)
+			add_to_entry(index, merged, ours->numbers[i]);
+		if (i < theirs->count)
+			add_from(index, merged, part, theirs->numbers[i]);
 	}
-	*entry = merged;
 }
 
-/* Tests win over stressors, and a part adds nothing to a function that is hot already. */
+/* A part adds nothing to a function that is hot already. */
 static void merge(LabTestIndex *index, const LabTestIndex *part)
 {
 	TREE_EACH (file, part->files) {
@@ -208,14 +219,13 @@ static void merge(LabTestIndex *index, const LabTestIndex *part)
 			const IndexEntry *other = g_tree_node_value(function);
 			IndexEntry *entry = index_entry(index, g_tree_node_key(file),
 							g_tree_node_key(function));
-			gboolean tested =
-				entry->count && !index_is_stressor(index, entry->tests[0]);
-			gboolean stressed = index_is_stressor(part, other->tests[0]);
+			IndexEntry merged = { .reach = entry->reach + other->reach };
 
-			if (!tested && !stressed)
-				*entry = (IndexEntry){ 0 };
-			if (!tested || (!stressed && entry->reach <= INDEX_HOT))
-				merge_entry(index, entry, part, other);
+			if (entry->reach > INDEX_HOT)
+				continue;
+			interleave(index, &merged, &entry->tests, part, &other->tests);
+			interleave(index, &merged, &entry->stressors, part, &other->stressors);
+			*entry = merged;
 		}
 	}
 }
@@ -241,19 +251,19 @@ static void add_news(LabTestIndex *local, const LabTestIndex *known, const LabTe
 {
 	const IndexEntry *entry = g_tree_node_value(function);
 	const IndexEntry *old = index_find(known, path, g_tree_node_key(function));
+	const IndexList *list = old || entry->tests.count ? &entry->tests : &entry->stressors;
 
-	for (guint i = 0; i < entry->count; i++) {
-		const IndexTest *test = seen->tests->pdata[entry->tests[i]];
+	for (guint i = 0; i < list->count; i++) {
+		const IndexTest *test = seen->tests->pdata[list->numbers[i]];
 		guint number = GPOINTER_TO_UINT(g_hash_table_lookup(known->numbers, test->name));
 
-		if (old && (old->reach > INDEX_HOT || old->count == INDEX_TESTS ||
-			    index_is_stressor(seen, entry->tests[i]) ||
-			    (number && lists(old, number - 1))))
+		if (old && (old->reach > INDEX_HOT || old->tests.count == INDEX_TESTS ||
+			    (number && lists(&old->tests, number - 1))))
 			continue;
 		IndexEntry *new = index_entry(local, path, g_tree_node_key(function));
 
 		new->reach = MAX(new->reach, entry->reach);
-		add_to_entry(new, index_add_test(local, test->name, test->seconds));
+		add_from(local, new, seen, list->numbers[i]);
 	}
 }
 

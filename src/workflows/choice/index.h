@@ -4,7 +4,8 @@
  *
  *   T SECONDS NAME          a test, and how long a trial of it took; they are numbered from 0
  *   F PATH                  the file of the functions below
- *   NAME REACH TEST...      how many tests ran the function, and those that tell most about it
+ *   NAME REACH TEST...      how many tests ran the function, those that tell most about it, and
+ * then the stressors that do
  */
 #pragma once
 
@@ -15,7 +16,7 @@
 #define SELFTESTS LAB_SELFTESTS "/"
 #define SLOW 60.0	  /* seconds at which a test is worth half as much */
 #define INDEX_TESTS 5	  /* for a function */
-#define INDEX_STRESSORS 2 /* for one that no test reaches */
+#define INDEX_STRESSORS 2 /* likewise */
 #define INDEX_HOT 100	  /* a function that more tests reach says little about any of them */
 
 typedef struct {
@@ -24,9 +25,14 @@ typedef struct {
 } IndexTest;
 
 typedef struct {
-	guint reach;
 	guint count;
-	guint tests[INDEX_TESTS];
+	guint numbers[INDEX_TESTS];
+} IndexList;
+
+typedef struct {
+	guint reach; /* stressors do not count */
+	IndexList tests;
+	IndexList stressors;
 } IndexEntry;
 
 struct LabTestIndex {
@@ -62,6 +68,10 @@ GPtrArray *choice_ties(const LabChoiceRequest *request);
 LabStrings *choice_collections(const LabChoiceRequest *request);
 /* The innermost of those that holds a path of the selftests, or NULL. */
 const char *choice_collection_of(const LabStrings *collections, const char *path);
+
+/* far.c: whether a test needs a kernel of its own, and nothing ties it to the change. */
+gboolean choice_is_too_far(const LabChoiceRequest *request, const GPtrArray *ties,
+			   const char *collection);
 
 /* mentions.c: the selftests that use a constant from in or around the changed lines. */
 typedef struct {

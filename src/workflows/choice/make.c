@@ -102,8 +102,8 @@ static gboolean add_result(LabTestIndex *index, Reached *reached, const LabRunFo
 	return TRUE;
 }
 
-/* Adds to each test's score what it runs of the function, beyond the tests that `entry` lists. */
-static void score_lines(Lines *lines, const IndexEntry *entry, double *scores)
+/* Adds to each test's score what it runs of the function, beyond the tests in `list`. */
+static void score_lines(Lines *lines, const IndexList *list, double *scores)
 {
 	GHashTableIter iter;
 	GArray *tests;
@@ -114,55 +114,38 @@ static void score_lines(Lines *lines, const IndexEntry *entry, double *scores)
 		double worth = 1.0 / tests->len;
 
 		for (guint i = 0; i < tests->len; i++)
-			for (guint listed = 0; listed < entry->count; listed++)
-				worth *= all[i] == entry->tests[listed] ? REPEATED : 1;
+			for (guint listed = 0; listed < list->count; listed++)
+				worth *= all[i] == list->numbers[listed] ? REPEATED : 1;
 		for (guint i = 0; i < tests->len; i++)
 			scores[all[i]] += worth;
 	}
 }
 
-/* `in_file` has each test's score over the whole file. FALSE if no test is left. */
+/* `in_file` has each test's score over the whole file. FALSE if none of that kind is left. */
 static gboolean add_best(const LabTestIndex *index, Lines *lines, const double *in_file,
-			 IndexEntry *entry)
+			 gboolean stressor, IndexEntry *entry)
 {
 	g_autofree double *scores = g_new0(double, index->tests->len);
+	IndexList *list = stressor ? &entry->stressors : &entry->tests;
 	double best = 0;
 
-	score_lines(lines, entry, scores);
-	for (guint i = 0; i < entry->count; i++)
-		scores[entry->tests[i]] = 0;
+	score_lines(lines, list, scores);
+	for (guint i = 0; i < list->count; i++)
+		scores[list->numbers[i]] = 0;
 	for (guint test = 0; test < index->tests->len; test++) {
 		double seconds = ((const IndexTest *)index->tests->pdata[test])->seconds;
 		double value = (scores[test] + SPECIALIST * in_file[test]) / (1 + seconds / SLOW);
 
-		entry->reach += !entry->count && scores[test] > 0;
-		if (scores[test] > 0 && value > best) {
+		if (scores[test] <= 0 || index_is_stressor(index, test) != stressor)
+			continue;
+		entry->reach += !stressor && !list->count;
+		if (value > best) {
 			best = value;
-			entry->tests[entry->count] = test;
+			list->numbers[list->count] = test;
 		}
 	}
-	entry->count += best > 0;
+	list->count += best > 0;
 	return best > 0;
-}
-
-/* Drops the stressors from a function that some test reaches. Gives how many it may list. */
-static guint prefer_tests(const LabTestIndex *index, Lines *lines)
-{
-	g_autoptr(GPtrArray) lists = g_ptr_array_new();
-	gboolean tested = FALSE;
-	GHashTableIter iter;
-	void *list;
-
-	for (g_hash_table_iter_init(&iter, lines); g_hash_table_iter_next(&iter, NULL, &list);)
-		g_ptr_array_add(lists, list);
-	LAB_EACH (const GArray, tests, lists)
-		for (guint i = 0; i < tests->len; i++)
-			tested |= !index_is_stressor(index, g_array_index(tests, guint, i));
-	LAB_EACH (GArray, tests, lists)
-		for (guint i = tests->len; tested && i-- > 0;)
-			if (index_is_stressor(index, g_array_index(tests, guint, i)))
-				g_array_remove_index_fast(tests, i);
-	return tested ? INDEX_TESTS : INDEX_STRESSORS;
 }
 
 static void add_file(LabTestIndex *index, const char *path, GTree *functions)
@@ -170,13 +153,16 @@ static void add_file(LabTestIndex *index, const char *path, GTree *functions)
 	g_autofree double *in_file = g_new0(double, index->tests->len);
 
 	TREE_EACH (function, functions)
-		score_lines(g_tree_node_value(function), &(IndexEntry){ 0 }, in_file);
+		score_lines(g_tree_node_value(function), &(IndexList){ 0 }, in_file);
 	TREE_EACH (function, functions) {
 		IndexEntry *entry = index_entry(index, path, g_tree_node_key(function));
-		guint most = prefer_tests(index, g_tree_node_value(function));
+		Lines *lines = g_tree_node_value(function);
 
-		while (entry->count < (entry->reach > INDEX_HOT ? MIN(most, FOR_HOT) : most) &&
-		       add_best(index, g_tree_node_value(function), in_file, entry))
+		while (entry->tests.count < (entry->reach > INDEX_HOT ? FOR_HOT : INDEX_TESTS) &&
+		       add_best(index, lines, in_file, FALSE, entry))
+			;
+		while (entry->stressors.count < INDEX_STRESSORS &&
+		       add_best(index, lines, in_file, TRUE, entry))
 			;
 	}
 }

@@ -64,7 +64,8 @@ static LabStrings *search(const LabChoiceRequest *request, const LabStrings *con
 	LAB_EACH (const char, constant, constants)
 		lab_strings_add(argv, "-e", constant, NULL);
 	lab_strings_add(argv, request->commit ?: "--cached", "--", SELFTESTS "*.c",
-			SELFTESTS "*.sh", SELFTESTS "*.py", ":!" SELFTESTS "bpf", NULL);
+			SELFTESTS "*.sh", SELFTESTS "*.py", ":!" SELFTESTS "bpf", "include/uapi",
+			"arch/*/include/uapi/*", NULL);
 	return lab_git_list(request->git, lab_strings_argv(argv), NULL) ?: lab_strings_new();
 }
 
@@ -115,20 +116,26 @@ static char *test_of(const LabTestIndex *index, const LabChoiceRequest *request,
 		       NULL;
 }
 
+/* The selftests' files, or none if no program can pass the constant, as with GFP_KERNEL. */
 static LabStrings *files_with(const LabStrings *uses, const char *constant)
 {
 	LabStrings *files = lab_strings_new();
+	gboolean exported = FALSE;
 
 	LAB_EACH (const char, use, uses) {
 		const char *path = strstr(use, SELFTESTS), *word = strrchr(use, ':');
 
-		if (!path || !word || word < path || files->len > MOST_FILES ||
-		    !g_str_equal(word + 1, constant))
+		if (!word || !g_str_equal(word + 1, constant))
+			continue;
+		exported |= !path;
+		if (!path || files->len > MOST_FILES)
 			continue;
 		g_autofree char *file = g_strndup(path, (gsize)(word - path));
 
 		lab_strings_add_unique(files, file);
 	}
+	if (!exported)
+		g_ptr_array_set_size(files, 0);
 	return files;
 }
 

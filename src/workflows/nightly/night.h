@@ -35,7 +35,7 @@ gboolean mirror_newest(Night *night, GError **error);
 /* Fetches that tag, and sets the record's base unless it has one. */
 gboolean mirror_fetch(Night *night, GError **error);
 /* A file of the tag, or NULL. It serves as a LabFileReader. */
-char *mirror_read(const char *path, void *night);
+char *mirror_read(const char *path, void *data);
 /* Keeps these commits and those of the last fetch. Others may be pruned. */
 gboolean mirror_keep(const Night *night, const LabStrings *commits, GError **error);
 

@@ -80,7 +80,7 @@ char *picks_write(const Night *night, GPtrArray *choices, GError **error)
 				     .git = MIRROR(night),
 				     .commit = night->record->commit,
 				     .seconds = PICKS_SECONDS,
-				     .slowdown = profile->timeout_scale };
+				     .profile = profile };
 	g_autoptr(GPtrArray) chosen = lab_choose_for_changes(night->env, changes, request, error);
 
 	if (!chosen)
