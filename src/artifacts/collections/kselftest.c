@@ -100,12 +100,17 @@ static void find_packages(const char *folder, gboolean top, LabStrings *packages
 	}
 }
 
-static gboolean builds_networks(const Selection *selection, const char *folder)
+static LabStrings *packages_of(const Selection *selection, const char *folder)
 {
 	g_autofree char *path = g_build_filename(selection->sources, folder, NULL);
-	g_autoptr(LabStrings) packages = lab_strings_new();
+	LabStrings *packages = lab_strings_new();
 
 	find_packages(path, TRUE, packages);
+	return packages;
+}
+
+static gboolean builds_networks(const LabStrings *packages)
+{
 	return lab_strings_contain(packages, "iproute2");
 }
 
@@ -139,14 +144,15 @@ static gboolean configure(const LabTests *tests, LabCase *entry, const char *nam
 		return FALSE;
 	lab_strings_add_unique(tests->scenario->packages, "coreutils");
 	LAB_EACH (const char, folder, selection.folders) {
-		g_autofree char *path = g_build_filename(selection.sources, folder, NULL);
+		g_autoptr(LabStrings) packages = packages_of(&selection, folder);
 
-		if (builds_networks(&selection, folder))
+		if (builds_networks(packages))
 			add_options(tests->env->data_dir, "kernels/fragments",
 				    "network-selftests.config", entry->profile);
 		add_options(selection.sources, folder, "config", entry->profile);
 		add_options(selection.sources, folder, own, entry->profile);
-		find_packages(path, TRUE, tests->scenario->packages);
+		LAB_EACH (const char, package, packages)
+			lab_strings_add_unique(tests->scenario->packages, package);
 	}
 	return TRUE;
 }
@@ -247,7 +253,7 @@ static guint add_cases(const LabTests *tests, const LabCase *entry, const Select
 	g_autoptr(LabStrings) listed = list_tests(dir, folder, selection->test);
 	g_autoptr(LabStrings) errors = find_all("^(.+)$", dir, folder, LAB_TOOLS_ERROR);
 	g_autoptr(LabStrings) missing = lab_strings_new();
-	gboolean network = builds_networks(selection, folder);
+	g_autoptr(LabStrings) packages = packages_of(selection, folder);
 	guint count = 0;
 
 	lab_strings_extend(known, listed);
@@ -261,7 +267,7 @@ static guint add_cases(const LabTests *tests, const LabCase *entry, const Select
 			count += add_broken(tests, entry, selection, folder, test);
 			continue;
 		}
-		add_case(tests, entry, selection, folder, test, network);
+		add_case(tests, entry, selection, folder, test, builds_networks(packages));
 		count++;
 	}
 	g_autofree char *list = lab_strings_join(missing, ", ");
