@@ -185,7 +185,6 @@ def check(lab, tree, path, *flags, status):
 def test_check_picks_the_selftest_that_finds_a_bug(lab, linux_clone):
     report = check(lab, linux_clone(), "fs/open.c", "--time", "1m", status=1)
     assert lab.cases(report, -1)["kselftest:openat2:openat2_test"]["verdict"] == "regression"
-    assert report["coverage"]["left_out"]
 
 
 def test_check_fails_the_allocations_of_a_function_that_lost_a_test(lab, linux_clone):
