@@ -42,8 +42,8 @@ static void add_case(const LabTests *tests, const LabCase *entry, const char *st
 {
 	g_autofree char *name = g_strconcat(LAB_STRESSOR, stressor, ext4 ? ON_EXT4 : "", NULL);
 	g_autofree char *run = g_strdup_printf(
-		"stress-ng --%s 1 --verify --timeout %.0f --temp-path %s >/tmp/log 2>&1; "
-		"status=$?\n"
+		"stress-ng --%s 1 --verify --pathological --timeout %.0f --temp-path %s "
+		">/tmp/log 2>&1; status=$?\n"
 		"cat /tmp/log\n"
 		"if [ $status = 3 ] || grep -q 'will be skipped' /tmp/log; then exit 4; fi\n"
 		"%sexit $status\n",
