@@ -178,9 +178,10 @@ def test_an_ltp_test_that_wants_a_device_gets_a_scratch_disk(lab, ltp):
 
 def test_each_stressor_is_a_case_and_one_that_the_kernel_lacks_is_skipped(lab):
     report = lab.json("run", "stress-ng:eventf*", "stress-ng:apparmor", "stress-ng:hdd:ext4",
-                      "-k", "debian", "--trials", "1")
+                      "stress-ng:mlockmany", "-k", "debian", "--trials", "1")
     assert {name: case["verdict"] for name, case in lab.cases(report).items()} == {
-        "stress-ng:eventfd": "pass", "stress-ng:apparmor": "skipped", "stress-ng:hdd:ext4": "pass"}
+        "stress-ng:eventfd": "pass", "stress-ng:apparmor": "skipped", "stress-ng:hdd:ext4": "pass",
+        "stress-ng:mlockmany": "pass"}
 
 
 def test_an_index_is_made_in_parts_and_stressors_do_not_count_as_tests(lab):

@@ -146,6 +146,9 @@ static char *file_of(const CheckSeries *series, const char *dir, guint index)
 {
 	g_autofree char *slug = lab_text_slug(series->about->subjects->pdata[index]);
 
+	/* A bare diff has its file's name for a subject. */
+	if (g_str_has_suffix(slug, ".patch"))
+		*strrchr(slug, '.') = '\0';
 	return g_strdup_printf("%s/%04u-%.52s.patch", dir, index + 1, slug);
 }
 
@@ -165,7 +168,7 @@ static gboolean fill_diffs(const char *dir, void *data, GError **error)
 
 static gboolean store_diffs(const LabEnv *env, CheckSeries *series, GError **error)
 {
-	g_autoptr(LabKey) key = lab_key_new("series 1");
+	g_autoptr(LabKey) key = lab_key_new("series 2");
 
 	if (!((const CheckStep *)series->steps->pdata[series->steps->len - 1])->diff)
 		return TRUE;
