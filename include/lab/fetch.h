@@ -45,7 +45,8 @@ LabPackage *lab_fetch_package(const LabEnv *env, const LabArch *arch, const char
  * A folder with the named packages unpacked in it, and with `depends` all that they depend on.
  * Its last path component identifies its content. Each "name=version" is added to `used`, which
  * may be NULL. /usr is merged and every link is relative. libc6-dev is never brought in as a
- * dependency, since a toolchain has its own: compile with -isystem and -L, not with --sysroot.
+ * dependency, since a toolchain has its own: compile with -isystem and -L, not with --sysroot. Nor
+ * are debconf and init-system-helpers, since no package's scripts are run.
  */
 char *lab_fetch_root(const LabEnv *env, const LabArch *arch, const LabStrings *names,
 		     gboolean depends, LabStrings *used, GError **error);

@@ -124,6 +124,8 @@ static void leave_out_untried(LabRunResult *run)
 			lab_strings_add_unique(run->left_out, entry->spec->label);
 		g_ptr_array_remove(result->cases, entry);
 		g_ptr_array_remove_index(run->cases, i--);
+		if (deferred && !result->cases->len)
+			g_ptr_array_remove(run->results, (void *)result);
 	}
 	LAB_EACH (const LabGroup, group, plan->groups)
 		LAB_EACH (const LabChoice, choice, group->choices)

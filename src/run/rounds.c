@@ -247,6 +247,22 @@ gboolean lab_rounds_covers(const LabRounds *rounds, const LabTrial *trial)
 	       trial->mode != LAB_MODE_WALL && trial->mode != LAB_MODE_CALLGRAPH;
 }
 
+gboolean lab_rounds_show_news(const LabRounds *rounds)
+{
+	const GPtrArray *before = rounds->seen->pdata[0];
+	g_autoptr(LabKnown) baseline = lab_known_new(before);
+
+	for (guint side = 1; before->len && side < rounds->seen->len; side++) {
+		LAB_EACH (const LabObservation, seen, (GPtrArray *)rounds->seen->pdata[side]) {
+			g_autoptr(GPtrArray) new = lab_new_symptoms(baseline, seen);
+
+			if (new->len)
+				return TRUE;
+		}
+	}
+	return FALSE;
+}
+
 static gboolean complained_at_boot(const LabObservation *seen)
 {
 	LAB_EACH (const LabFinding, finding, seen->log->findings)

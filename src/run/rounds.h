@@ -15,6 +15,7 @@ typedef struct {
 	const char *host;	 /* of the latest of them */
 	guint pending;		 /* batches that are out */
 	gboolean regressed;	 /* as it was last judged */
+	guint suspect;		 /* n for the nth case of a check to show news, or else 0 */
 } LabRounds;
 
 /* Starts from the trials that the run folder holds. */
@@ -34,6 +35,9 @@ GPtrArray *lab_rounds_next(LabRounds *rounds, const LabRunProbe *probe);
 
 /* Whether the trial is to record the code that it runs. */
 gboolean lab_rounds_covers(const LabRounds *rounds, const LabTrial *trial);
+
+/* Whether a patched side has shown a symptom that the baseline, which has run too, has not. */
+gboolean lab_rounds_show_news(const LabRounds *rounds);
 
 /* Whether its next trials must boot cold, to confirm what went wrong. */
 gboolean lab_rounds_needs_cold(const LabRounds *rounds);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * When and where trials run. A case's LabRounds says which batches it wants, a thread pool for each
- * host runs them, and the case is asked again. Only the scheduling thread touches a LabRounds.
+ * When and where trials run. A case's LabRounds says which batches it wants, they run, and the case
+ * is asked again. Only the scheduling thread touches a LabRounds.
  */
-#include "rounds.h"
+#include "batches.h"
 
 #include <malloc.h>
 #include <math.h>
@@ -17,28 +17,15 @@ typedef enum {
 	TURN_DEFERRED,
 } Turn;
 
-/* A batch, on its way through a pool. */
-typedef struct {
-	LabRounds *rounds;
-	const LabRunner *runner;
-	gboolean cold;
-	gboolean movable;
-	GPtrArray *trials;
-	GPtrArray *observations;
-	GError *error;
-} Task;
-
 typedef struct {
 	const LabEnv *env;
 	LabRunFolder *folder;
 	const LabRunProbe *probe; /* or NULL */
-	GHashTable *pools;	  /* by LabPoolHost */
-	GHashTable *stranded;	  /* the boot sets that have run out of hosts */
-	GAsyncQueue *finished;
+	LabBatches *batches;
+	GHashTable *stranded; /* the boot sets that have run out of hosts */
 	gint64 timed_series;
-	gint abandoned; /* read by the pools' threads */
 	GError *error;
-	guint pending; /* tasks */
+	guint suspects; /* cases that have become one */
 	guint trials_planned;
 	guint trials_done;
 	LabStep *step;
@@ -46,79 +33,8 @@ typedef struct {
 	double began;
 	double optional_began; /* when the first optional case had its turn, or 0 */
 	double regressed;      /* when a series first had a regression, or infinity */
-	gint enough;	       /* optional cases get no more trials; read by the pools' threads */
+	gboolean enough;       /* optional cases get no more trials */
 } Schedule;
-
-static LabObservation *run_trial(const Schedule *schedule, const Task *task, LabTrial *trial,
-				 GError **error)
-{
-	const LabRounds *rounds = task->rounds;
-	LabTrialSetup setup =
-		lab_boot_set_trial_setup(rounds->set, task->runner, rounds->spec, trial);
-
-	if (!lab_runfolder_begin_trial(schedule->folder, trial, error))
-		return NULL;
-	g_autofree char *dir = lab_runfolder_path(schedule->folder, trial->id, NULL);
-
-	setup.dir = dir;
-	setup.durable = TRUE;
-	setup.warm = !task->cold;
-	setup.movable = task->movable;
-	if (lab_rounds_covers(rounds, trial)) {
-		setup.coverage = TRUE;
-		setup.emulator = rounds->set->recorder;
-		setup.host = NULL;
-		setup.movable = FALSE;
-	}
-	if (!lab_trial_execute(schedule->env, &setup, trial, error) ||
-	    !lab_runfolder_end_trial(schedule->folder, trial, error))
-		return NULL;
-	/* No verdict needs these two, and they are most of a trial's size. */
-	g_ptr_array_set_size(trial->command, 0);
-	g_ptr_array_set_size(trial->guest, 0);
-	/* From the folder, as the report will read it. */
-	return lab_judge_observe(schedule->folder, rounds->spec, trial, error);
-}
-
-static void run_task(const Schedule *schedule, Task *task)
-{
-	LabPoolHost *pool_host = task->runner->pool_host;
-	const LabTrial *first = task->trials->pdata[0];
-	g_autoptr(LabLease) lease = lab_pool_host_lease(
-		schedule->env, pool_host, task->rounds->spec, first->mode, &task->error);
-
-	for (guint i = 0;
-	     !task->error && !lab_pool_host_is_lost(pool_host) && i < task->trials->len; i++) {
-		LabObservation *seen =
-			run_trial(schedule, task, task->trials->pdata[i], &task->error);
-
-		if (seen)
-			g_ptr_array_add(task->observations, seen);
-	}
-	/* The case will ask again for the trials that did not run, on another host. */
-	if (lab_pool_host_note_loss(schedule->env, pool_host, task->error))
-		g_clear_error(&task->error);
-}
-
-static void work(void *data, void *user)
-{
-	Task *task = data;
-	Schedule *schedule = user;
-
-	if (!g_atomic_int_get(&schedule->abandoned) &&
-	    !(task->rounds->spec->optional && g_atomic_int_get(&schedule->enough)) &&
-	    !lab_pool_host_is_lost(task->runner->pool_host))
-		run_task(schedule, task);
-	g_async_queue_push(schedule->finished, task);
-}
-
-static void task_free(Task *task)
-{
-	g_ptr_array_unref(task->trials);
-	g_ptr_array_unref(task->observations);
-	g_clear_error(&task->error);
-	g_free(task);
-}
 
 static void abandon(Schedule *schedule, GError *error)
 {
@@ -126,29 +42,7 @@ static void abandon(Schedule *schedule, GError *error)
 		g_error_free(error);
 	else
 		schedule->error = error;
-	g_atomic_int_set(&schedule->abandoned, TRUE);
-}
-
-static void submit(Schedule *schedule, LabRounds *rounds, GPtrArray *trials, gboolean cold)
-{
-	LabPoolHost *pool_host = rounds->runner->pool_host;
-	Task task = { .rounds = rounds,
-		      .runner = rounds->runner,
-		      .cold = cold,
-		      .movable = lab_boot_set_has_spare(rounds->set, rounds->spec, rounds->runner),
-		      .trials = g_ptr_array_ref(trials),
-		      .observations = lab_observation_list() };
-
-	if (!g_hash_table_contains(schedule->pools, pool_host))
-		g_hash_table_insert(
-			schedule->pools, pool_host,
-			g_thread_pool_new(work, schedule, (int)pool_host->slots, FALSE, NULL));
-	rounds->pending++;
-	pool_host->load++;
-	schedule->pending++;
-	schedule->trials_planned += trials->len;
-	g_thread_pool_push(g_hash_table_lookup(schedule->pools, pool_host),
-			   g_memdup2(&task, sizeof(task)), NULL);
+	lab_batches_abandon(schedule->batches);
 }
 
 /* The run goes on without this set, and ends as an error that resuming can mend. */
@@ -168,8 +62,10 @@ static void heed_regression(Schedule *schedule, const LabSeries *series, gboolea
 {
 	if (series && found)
 		schedule->regressed = fmin(schedule->regressed, lab_now());
-	if (series && lab_now() >= schedule->regressed + GRACE * (series->must_compile->len - 1.0))
-		g_atomic_int_set(&schedule->enough, TRUE);
+	if (!series || lab_now() < schedule->regressed + GRACE * (series->must_compile->len - 1.0))
+		return;
+	schedule->enough = TRUE;
+	lab_batches_stop_optional(schedule->batches);
 }
 
 /* A case stays on one host for as long as that host lasts. */
@@ -184,14 +80,19 @@ static void advance(Schedule *schedule, LabRounds *rounds)
 	heed_regression(schedule, rounds->plan->series, rounds->regressed && !batches->len);
 	if (rounds->spec->optional && schedule->enough)
 		return;
-	if (!runner && batches->len)
+	if (!runner && batches->len) {
 		strand(schedule, rounds);
-	else
-		LAB_EACH (GPtrArray, trials, batches)
-			submit(schedule, rounds, trials, cold);
+		return;
+	}
+	if (rounds->plan->series && !rounds->suspect && lab_rounds_show_news(rounds))
+		rounds->suspect = ++schedule->suspects;
+	LAB_EACH (GPtrArray, trials, batches) {
+		schedule->trials_planned += trials->len;
+		lab_batches_submit(schedule->batches, rounds, trials, cold);
+	}
 }
 
-/* A LabRounds is freed once it has no task out and wants no more. */
+/* A LabRounds is freed once it has no batch out and wants no more. */
 static void advance_or_close(Schedule *schedule, LabRounds *rounds)
 {
 	if (!rounds->pending && !schedule->error)
@@ -201,18 +102,18 @@ static void advance_or_close(Schedule *schedule, LabRounds *rounds)
 }
 
 /* A host may answer and yet have no room for a guest. It gets no more cases of this set. */
-static gboolean pass_over(Schedule *schedule, const Task *task)
+static gboolean pass_over(Schedule *schedule, const LabBatch *batch)
 {
 	GError *error = NULL;
 
-	if (!task->movable || !g_error_matches(task->error, LAB_ERROR, LAB_ERROR_NOT_FOUND))
+	if (!batch->movable || !g_error_matches(batch->error, LAB_ERROR, LAB_ERROR_NOT_FOUND))
 		return FALSE;
-	LAB_EACH (LabRunner, runner, task->rounds->set->runners) {
-		if (runner != task->runner || runner->problem)
+	LAB_EACH (LabRunner, runner, batch->rounds->set->runners) {
+		if (runner != batch->runner || runner->problem)
 			continue;
 		runner->problem = g_strdup_printf("the host %s could not start a guest: %s",
 						  lab_pool_host_name(runner->pool_host),
-						  task->error->message);
+						  batch->error->message);
 		if (!lab_runfolder_add_notice(schedule->folder, runner->problem, &error))
 			abandon(schedule, error);
 	}
@@ -221,19 +122,15 @@ static gboolean pass_over(Schedule *schedule, const Task *task)
 
 static void take_finished(Schedule *schedule)
 {
-	Task *task = g_async_queue_pop(schedule->finished);
-	LabRounds *rounds = task->rounds;
+	g_autoptr(LabBatch) batch = lab_batches_take(schedule->batches);
+	LabRounds *rounds = batch->rounds;
 
-	schedule->trials_done += task->observations->len;
-	schedule->trials_planned -= task->trials->len - task->observations->len;
-	while (task->observations->len)
-		lab_rounds_add(rounds, g_ptr_array_steal_index(task->observations, 0));
-	if (task->error && !pass_over(schedule, task))
-		abandon(schedule, g_steal_pointer(&task->error));
-	task->runner->pool_host->load--;
-	task_free(task);
-	schedule->pending--;
-	rounds->pending--;
+	schedule->trials_done += batch->observations->len;
+	schedule->trials_planned -= batch->trials->len - batch->observations->len;
+	while (batch->observations->len)
+		lab_rounds_add(rounds, g_ptr_array_steal_index(batch->observations, 0));
+	if (batch->error && !pass_over(schedule, batch))
+		abandon(schedule, g_steal_pointer(&batch->error));
 	lab_step_detail(schedule->step, "%u of %u, %s on %s", schedule->trials_done,
 			schedule->trials_planned, rounds->spec->label, rounds->set->arch->name);
 	advance_or_close(schedule, rounds);
@@ -294,29 +191,22 @@ static gboolean run_cases(Schedule *schedule, const GPtrArray *sets, Turn last)
 {
 	for (Turn turn = TURN_REQUIRED; turn <= last; turn++)
 		open_cases(schedule, sets, turn);
-	while (schedule->pending)
+	while (lab_batches_out(schedule->batches))
 		take_finished(schedule);
 	return !schedule->error && isinf(schedule->regressed);
-}
-
-static void pool_free(void *pool)
-{
-	g_thread_pool_free(pool, FALSE, TRUE);
 }
 
 gboolean lab_schedule(const LabEnv *env, LabRunFolder *folder, const GPtrArray *sets,
 		      const LabRunProbe *probe, GError **error)
 {
-	g_autoptr(GAsyncQueue) finished = g_async_queue_new();
 	g_autoptr(LabStep) step = lab_step_begin(env, "Running trials");
 	g_autoptr(GHashTable) stranded = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) opened = g_hash_table_new(NULL, NULL);
 	Schedule schedule = { .env = env,
 			      .folder = folder,
 			      .probe = probe,
-			      .pools = g_hash_table_new_full(NULL, NULL, NULL, pool_free),
+			      .batches = lab_batches_new(env, folder),
 			      .stranded = stranded,
-			      .finished = finished,
 			      .timed_series = lab_plan_timed_series(lab_runfolder_plan(folder)),
 			      .step = step,
 			      .opened = opened,
@@ -333,7 +223,7 @@ gboolean lab_schedule(const LabEnv *env, LabRunFolder *folder, const GPtrArray *
 			run_cases(&schedule, sets, TURN_OPTIONAL);
 	if (go_on)
 		run_cases(&schedule, sets, TURN_DEFERRED);
-	g_hash_table_unref(schedule.pools);
+	lab_batches_free(schedule.batches);
 	/* The report is made in this thread, which cannot reuse what the pools' threads freed. */
 	malloc_trim(0);
 	if (!schedule.error)

@@ -167,3 +167,21 @@ def test_check_does_not_pass_a_file_whose_change_never_ran(lab, tree):
 def test_reach_sets_the_share_and_0_asks_for_none(lab, tree):
     assert "a pass needs 60%" in check(lab, tree, "repro", "--reach", "60%", status=3)["reason"]
     assert check(lab, tree, "true", "--reach", "0", status=0)["tested_by"]
+
+
+def test_a_suspect_does_not_wait_for_a_test_that_takes_an_hour(lab, tree):
+    folder, makefile = "tools/testing/selftests/host", "tools/testing/selftests/Makefile"
+    tree.commit("selftests: name the host\n", {
+        makefile: "TARGETS += host\n" + tree.read(makefile, "main"),
+        f"{folder}/Makefile": "TEST_GEN_PROGS := a_names b_waits\ninclude ../lib.mk\n",
+        f"{folder}/settings": "timeout=0\n",
+        f"{folder}/a_names.c": "#include <stdlib.h>\nint main(void) "
+                               "{ return !system(\"hostname a; dmesg | grep ' host$'\"); }\n",
+        f"{folder}/b_waits.c": "#include <unistd.h>\nint main(void) { return pause(); }\n",
+        "kernel/sys.c": tree.read("kernel/sys.c", "topic"),
+    }, "main", "tested")
+    suite = lab.write("own.suite", "[suite]\nscenarios = mmap-churn\ntest_profile = timing\n")
+    lab.env["LABCTL_JOBS"] = "2"
+    report = lab.json("check", "--tree", tree, "tested", "--suite", suite, "--time", "1s", status=1)
+    assert "kselftest:host:a_names" in report["reason"]
+    assert "kselftest:host:b_waits" in report["coverage"]["left_out"]

@@ -88,7 +88,7 @@ def test_a_harmless_series_passes(check, form):
 def test_a_null_dereference_in_a_system_call_fails(check, form):
     report = check("oops", form, status=1)
     walk = results(report)["syscalls"]["cases"][0]
-    assert "costs" in report["coverage"]["left_out"]
+    assert "costs" in report["coverage"]["left_out"] and "core-costs" not in results(report)
     assert walk["verdict"] == "regression"
     finding = walk["patched"]["findings"][0]
     assert finding["kind"] == "oops" and "umask" in finding["function"]

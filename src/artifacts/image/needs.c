@@ -42,6 +42,7 @@ static const char *const in_scripts[][2] = {
 	{ "\\bping6? +-", "iputils-ping" },
 	{ "\\bethtool\\b", "ethtool" },
 	{ "\\bjq\\b", "jq" },
+	{ "\\bperl\\b", "perl-base" },
 	{ "\\bmkfs(?:\\.| -t )ext", "e2fsprogs" },
 	{ "\\bmkfs\\.vfat\\b", "dosfstools" },
 	{ "\\btput\\b", "ncurses-bin" },

@@ -29,12 +29,15 @@ static const char settings[] = "#clear APT::Update;\n"
 			       "Acquire::Retries \"1\";\n"
 			       "Debug::NoLocking \"true\";\n";
 
+#define INSTALLED(name) \
+	"\nPackage: " name "\nStatus: install ok installed\nArchitecture: all\nVersion: 99\n"
+
 /* The toolchain brings its own C library, which must not be mixed with a second one. */
-static const char installed[] = "Package: libc6-dev\n"
-				"Status: install ok installed\n"
-				"Architecture: all\n"
-				"Version: 99\n"
-				"Provides: libc-dev (= 99)\n";
+#define C_LIBRARY INSTALLED("libc6-dev") "Provides: libc-dev (= 99)\n"
+/* These serve the packages' scripts, which are not run, and would bring all of Perl along. */
+#define FOR_SCRIPTS INSTALLED("init-system-helpers") INSTALLED("debconf") "Provides: debconf-2.0\n"
+
+static const char installed[] = C_LIBRARY FOR_SCRIPTS;
 
 /* Each of apt's paths, and its place in the private folder. */
 static const char *const paths[][2] = {

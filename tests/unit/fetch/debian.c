@@ -130,7 +130,8 @@ static void a_root_is_merged_and_self_contained(Scratch *s)
 		    "ln -s /lib/a/x.1 new/usr/lib/a/x.1; ln -s ../../usr/share/libx new/lib/a/v;"
 		    "package bookworm libx 7;"
 		    "mkdir -p new/usr/lib; ln -s usr/lib new/lib; ln -s /lib/a/x.1 new/usr/lib/x;"
-		    "package bookworm libx-dev 1 'libx, libc6-dev | libc-dev'");
+		    "package bookworm libx-dev 1 'libx, libc6-dev | libc-dev, debconf-2.0, "
+		    "init-system-helpers'");
 	lab_strings_add(names, "libx-dev", NULL);
 	const char *root = keep(s, lab_fetch_root(s->env, arch, names, TRUE, used, &s->error));
 
