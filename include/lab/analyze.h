@@ -187,6 +187,8 @@ typedef struct {
 } LabSubtestVerdict;
 LAB_RECORD(LabSubtestVerdict, lab_subtest_verdict)
 
+#define LAB_UNANIMOUS 5 /* the fewest trials a side that can show a difference */
+
 typedef struct {
 	GPtrArray *outcomes; /* LabValue: trials by outcome name, the most frequent first */
 	gint64 trials;

@@ -154,13 +154,19 @@ static gint64 callgraphs_lacking(const LabRounds *rounds, guint side)
 	return lacking;
 }
 
-/* Restored trials go a few at a time, so that cold boots can take over soon after a failure. */
+/*
+ * Restored trials go a few at a time, so that cold boots can take over soon after a failure. A
+ * flaky subtest asks for many rounds, of which a steady one may need only the first.
+ */
 static gint64 most_at_once(const LabRounds *rounds, gint64 done)
 {
-	if (rounds->plan->cold || lab_rounds_needs_cold(rounds))
-		return G_MAXINT64;
-	return done < FIRST_ROUNDS ? FIRST_ROUNDS - done :
-				     MAX(LATER_ROUNDS, rounds->runner->pool_host->slots);
+	gboolean cold = rounds->plan->cold || lab_rounds_needs_cold(rounds);
+
+	if (!cold && done < FIRST_ROUNDS)
+		return FIRST_ROUNDS - done;
+	if (done >= rounds->spec->trials && done < LAB_UNANIMOUS)
+		return LAB_UNANIMOUS - done;
+	return cold ? G_MAXINT64 : MAX(LATER_ROUNDS, rounds->runner->pool_host->slots);
 }
 
 /* A case that went well without recording what it ran gets one trial that does. */

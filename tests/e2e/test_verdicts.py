@@ -109,6 +109,14 @@ def test_what_only_the_patched_side_shows_is_a_regression(regressions, name):
     assert regressions[name]["verdict"] == "regression", regressions[name]["reason"]
 
 
+def test_flaky_subtests_do_not_delay_the_verdict_of_a_steady_one(lab):
+    script = "echo 1..10; echo not ok 1 known; " + result('echo "$r 2 steady"; ') + (
+        'for i in 3 4 5 6 7 8 9 10; do [ $((LAB_SEED >> i & 1)) = 0 ] && s=ok || s=$r; '
+        'echo "$s $i flaky$i"; done')
+    case = lab.cases(run(lab, {"a": {"run": script, "budget": 20}}, 1))["a"]
+    assert (case["verdict"], case["patched"]["trials"]) == ("regression", 5)
+
+
 @pytest.mark.parametrize("name", OTHERS)
 def test_the_verdict_is_the_earned_one(module_lab, others, name):
     case = module_lab.cases(others)[name]

@@ -5,7 +5,6 @@
 #include "lab/analyze.h"
 
 #define LAB_ALPHA 0.01
-#define LAB_UNANIMOUS 5 /* the fewest trials a side at which Fisher's test can reach LAB_ALPHA */
 
 void lab_sort_numbers(double *values, gsize count);
 
