@@ -47,11 +47,11 @@ class Repository:
         return self.git("cat-file", "blob", f"{ref}:{path}", strip=False)
 
     def _with_file(self, tree, path, blob):
-        """The id of `tree` with one file replaced or added. Its folders must exist."""
+        """The id of `tree` with one file replaced or added. `-` is a folder that is new."""
         name, _, rest = path.partition("/")
-        rows = (row.split("\t") for row in self.git("ls-tree", tree).splitlines())
-        entries = {entry: about for about, entry in rows}
-        mode, kind, old = entries.get(name, "100644 blob -").split()
+        rows = [] if tree == "-" else self.git("ls-tree", tree).splitlines()
+        entries = {entry: about for about, entry in (row.split("\t") for row in rows)}
+        mode, kind, old = entries.get(name, "040000 tree -" if rest else "100644 blob -").split()
         entries[name] = f"{mode} {kind} {self._with_file(old, rest, blob) if rest else blob}"
         return self.git("mktree", stdin="".join(f"{a}\t{e}\n" for e, a in entries.items()))
 

@@ -114,7 +114,7 @@ def test_flaky_subtests_do_not_delay_the_verdict_of_a_steady_one(lab):
         'for i in 3 4 5 6 7 8 9 10; do [ $((LAB_SEED >> i & 1)) = 0 ] && s=ok || s=$r; '
         'echo "$s $i flaky$i"; done')
     case = lab.cases(run(lab, {"a": {"run": script, "budget": 20}}, 1))["a"]
-    assert (case["verdict"], case["patched"]["trials"]) == ("regression", 5)
+    assert (case["verdict"], len(case["patched"]["trials"])) == ("regression", 5)
 
 
 @pytest.mark.parametrize("name", OTHERS)
