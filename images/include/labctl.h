@@ -105,6 +105,49 @@ static inline int64_t lab_now(void)
 	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
+/* An instruction that does nothing, and that the emulator notices. 0 and 1 are the lab's own. */
+#if defined(__x86_64__)
+#define LAB_MARK(number) __asm__ volatile("nopl 0x42414c00 + " #number "(%%rax)" ::: "memory")
+#elif defined(__aarch64__)
+#define LAB_MARK(number) __asm__ volatile("movk xzr, 0x4c00 + " #number ", lsl 48" ::: "memory")
+#elif defined(__powerpc64__)
+#define LAB_MARK(number) __asm__ volatile("twi 0, 0, 0x4c00 + " #number ::: "memory")
+#else
+#define LAB_MARK(number) ((void)0)
+#endif
+
+/*
+ * A timed stretch of the program. If a metric that comes from a span regresses, the report names
+ * the functions of that very span. Spans do not overlap, and one source file of one process makes
+ * them all.
+ */
+struct lab_span {
+	long number;
+	int64_t ns;
+};
+
+static inline struct lab_span lab_span_begin(void)
+{
+	static long spans;
+
+	LAB_MARK(2);
+	return (struct lab_span){ ++spans, lab_now() };
+}
+
+static inline struct lab_span lab_span_end(struct lab_span span)
+{
+	span.ns = lab_now() - span.ns;
+	LAB_MARK(3);
+	return span;
+}
+
+/* Reports the time for one of the `operations` that an ended span has done. */
+static inline void lab_span_metric(const char *name, struct lab_span span, long operations)
+{
+	printf("SPAN %s %ld %ld\n", name, span.number, operations);
+	lab_metric(name, (double)span.ns / (double)operations, "ns");
+}
+
 static inline int lab_order_(const void *left, const void *right)
 {
 	const double *a = left, *b = right;

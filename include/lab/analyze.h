@@ -149,6 +149,28 @@ enum {
 	LAB_SIDES
 };
 
+/* One function's count on each side. */
+typedef struct {
+	char *name;
+	double baseline;
+	double patched;
+	LabStrings
+		*inlined; /* functions that one side has inside this one, and that count with it */
+	LabStrings
+		*replaced; /* those that only the baseline ran, and whose place it seems to take */
+} LabMove;
+LAB_RECORD(LabMove, lab_move)
+
+/* Where in the kernel a cost moved. */
+typedef struct {
+	char *counter;	 /* one of lab_counter_names */
+	gboolean span;	 /* for one operation of the metric's span; else over one run of the case */
+	double baseline; /* of all functions */
+	double patched;
+	GPtrArray *functions; /* LabMove: those that moved most, in that order */
+} LabBreakdown;
+LAB_RECORD(LabBreakdown, lab_breakdown)
+
 typedef struct {
 	char *name;
 	char *unit;
@@ -156,6 +178,7 @@ typedef struct {
 	char *accel;
 	gboolean higher;
 	gboolean counter;
+	gboolean turns; /* guest time that holds the turns of other vCPUs, and so is never judged */
 	gboolean judged;   /* if not, it is only shown, and its verdict says nothing */
 	gboolean compared; /* FALSE if a side has no timing */
 	double baseline;   /* medians; NaN, like those below, where there is none */
@@ -170,6 +193,7 @@ typedef struct {
 	GArray *patched_samples;
 	LabVerdict verdict;
 	char *reason;
+	LabBreakdown *breakdown; /* of a regression, in a judged run; or NULL */
 } LabMetric;
 LAB_RECORD(LabMetric, lab_metric)
 
@@ -178,6 +202,15 @@ static inline gboolean lab_metric_has_verdict(const LabMetric *metric)
 {
 	return metric->judged && metric->compared;
 }
+
+static inline gboolean lab_metric_regressed(const LabMetric *metric)
+{
+	return lab_metric_has_verdict(metric) && metric->verdict == LAB_VERDICT_REGRESSION;
+}
+
+/* By the metric's own counter or span if the trials have that, and else by insn.kernel. */
+LabBreakdown *lab_break_down(const LabMetric *metric,
+			     const LabFunctionCounts *const counts[LAB_SIDES]);
 
 typedef struct {
 	char *name;
@@ -254,5 +287,23 @@ LabVerdict lab_run_tally_verdict(const LabRunTally *tally);
 
 /* Fisher's exact test, two-sided, of `a` in `m` against `b` in `n`. */
 double lab_fisher(gint64 a, gint64 m, gint64 b, gint64 n);
+
+typedef enum {
+	LAB_GROWTH_CONSTANT,
+	LAB_GROWTH_LINEAR,
+	LAB_GROWTH_QUADRATIC,
+	LAB_GROWTH_IRREGULAR,
+} LabGrowthLaw;
+extern const char *const lab_growth_law_names[];
+
+typedef struct {
+	LabGrowthLaw law;
+	double extrapolated; /* NaN if no law fits, or if it gives less than 0 */
+} LabGrowth;
+
+/* The simplest law that the counts at these distinct sizes follow, and what it gives at `target`.
+ */
+LabGrowth lab_fit_growth(const double *sizes, const double *counts, gsize points, double target);
+
 /* NaN for no values. */
 double lab_median(const double *values, gsize count);

@@ -116,6 +116,12 @@ typedef struct {
  */
 LabBisection *lab_bisect(const LabEnv *env, const LabBisectRequest *request, GError **error);
 
+/*
+ * The most of a metric's change that the commit at its midpoint can have, whether or not the search
+ * could name that commit. NaN if the target is no metric, or rose from 0.
+ */
+double lab_bisect_midpoint_share(const LabBisection *result);
+
 /* `0123456789ab ("subject")`, on one line and safe for a terminal. */
 char *lab_bisect_cite(const LabBisectCommit *commit);
 

@@ -30,3 +30,5 @@ gboolean lab_change_reader_seeks_users(const LabChangeReader *reader);
 void lab_change_reader_offer(LabChangeReader *reader, const char *path, const char *text);
 /* Frees the reader. */
 LabChanges *lab_change_reader_finish(LabChangeReader *reader);
+/* Lends the first path that lies under a prefix, or matches a glob, of `covers`; or gives NULL. */
+const char *lab_scenario_covered_path(const LabScenario *scenario, const LabStrings *paths);

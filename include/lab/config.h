@@ -61,6 +61,7 @@ typedef struct {
 	gint64 trials;
 	gint64 budget;
 	gboolean aa;	    /* the only patched side is the baseline again; claims are dropped */
+	const char *clock;  /* for every measured case, in place of its own */
 	gboolean callgraph; /* for every measured case */
 } LabOverrides;
 

@@ -32,7 +32,8 @@ typedef struct {
 	double change;	 /* of a metric */
 	double least;	 /* the size of that change, by its interval */
 	double most;
-	double threshold; /* that it was judged by */
+	double threshold;      /* that it was judged by */
+	LabStrings *functions; /* of a metric: those that moved most, as "name +12" */
 } LabTrackedSymptom;
 LAB_RECORD(LabTrackedSymptom, lab_tracked_symptom)
 
@@ -66,6 +67,7 @@ typedef struct {
 	char *first_run;     /* that showed it */
 	char *confirm_run;   /* that showed it again */
 	char *last_run;	     /* that the state rests on, or NULL */
+	gboolean drift;	     /* a cost of which no commit has much */
 	gboolean mainline;   /* it has reached mainline, and was not seen to leave */
 	gboolean watched;    /* each night looks at it: it is open, or closed but not yet gone */
 	GPtrArray *symptoms; /* LabTrackedSymptom, at least one */
@@ -82,7 +84,8 @@ typedef struct {
 	char *arch;	    /* NULL if the scenario could not be read */
 	LabVerdict verdict; /* pass, regression, inconclusive, skipped or error */
 	char *reason;
-	char *run; /* NULL if none was made */
+	char *run;	 /* NULL if none was made */
+	gint64 left_out; /* for lack of time: the nights in a row, this one included; or 0 */
 } LabNightResult;
 LAB_RECORD(LabNightResult, lab_night_result)
 

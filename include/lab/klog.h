@@ -59,6 +59,9 @@ gboolean lab_symbols_locate(LabSymbols *symbols, LabFrame *frame);
 const char *lab_symbols_root(LabSymbols *symbols);
 /* The function that holds a link-time address, or NULL. */
 char *lab_symbols_function_at(LabSymbols *symbols, guint64 address);
+/* Adds the functions that are inlined in the one at that address. Gives its unit's file, or NULL.
+ */
+char *lab_symbols_inlined(LabSymbols *symbols, guint64 address, LabStrings *inlined);
 void lab_symbols_free(LabSymbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabSymbols, lab_symbols_free)
 

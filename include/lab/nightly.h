@@ -13,6 +13,7 @@ typedef struct {
 	const char *tree;	  /* a git URL or a folder */
 	const char *suite;	  /* a name or a file */
 	const LabStrings *arches; /* each may be a list, with commas */
+	const char *time;	  /* that the night may take, such as 6h */
 	gboolean again;		  /* test the newest tag even if that has been done */
 	gboolean no_bisect;	  /* whatever env->services->nightly says */
 	gint64 keep;		  /* if not 0, remove the runs of all but so many nights */

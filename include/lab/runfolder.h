@@ -25,6 +25,7 @@
 #define LAB_FILE_BOOT LAB_ARTEFACT_BOOT
 #define LAB_FILE_BLOCKS "blocks.gz" /* from lab_blocks_write(): what ran after the boot */
 #define LAB_FILE_BOOT_BLOCKS "boot-blocks.gz"
+#define LAB_FILE_COUNTS "counts.json" /* a LabFunctionCounts */
 #define LAB_FILE_COLLECTED "files"
 
 #define LAB_LOG_LIMIT (16 * LAB_MIB) /* of each log of a trial */

@@ -31,6 +31,7 @@ typedef struct {
 	char *suite;
 	char *arch;
 	char *at;
+	char *time;
 	gboolean bisect;
 	char *webhook;
 	char *webhook_token_file;

@@ -34,6 +34,12 @@ char *lab_vm_lease_dir(const LabEnv *env, const LabHost *host);
 gboolean lab_vm_check(const LabHost *host, const LabEmulator *emulator, const LabArch *arch,
 		      const LabMachine *machine, GError **error);
 
+typedef enum {
+	LAB_COUNT_NOTHING,
+	LAB_COUNT_TOTALS,
+	LAB_COUNT_SITES, /* and the totals */
+} LabCounting;
+
 /* All pointers are lent. */
 typedef struct {
 	const LabHost *host; /* or NULL */
@@ -52,6 +58,7 @@ typedef struct {
 	gboolean instructions; /* a guest nanosecond is one instruction */
 	gboolean one_thread;   /* the emulated vCPUs take turns; not under libvirt */
 	gboolean coverage;     /* for lab_vm_take_blocks(); not under KVM or libvirt */
+	LabCounting counting;  /* for lab_vm_counts(); needs `instructions` and the plugin */
 	gboolean pin;
 	gboolean kasan;	  /* the kernel may have KASAN */
 	gboolean leaks;	  /* kmemleak is to be turned on */
@@ -120,6 +127,8 @@ gboolean lab_vm_keep_disk(LabVm *vm, GError **error);
  * Without the plugin, a block is given only the first time that it runs.
  */
 void lab_vm_take_blocks(LabVm *vm, GArray *blocks);
+/* Lent until the guest is stopped. NULL without `counting`. */
+const LabCountTable *lab_vm_counts(LabVm *vm);
 void lab_vm_stop(LabVm *vm);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabVm, lab_vm_stop)
 

@@ -20,5 +20,5 @@ cases:
   - name: write-after-fork
     run: rewrite $threads $pages $forks
     claim: faster
-    # Both kernels run much the same instructions. What differs is the wait for the other CPUs.
-    measure: {clock: wall}
+    # Both kernels run much the same instructions. What differs is which CPUs a flush goes to.
+    measure: {metrics: [tlbi.broadcast]}

@@ -10,22 +10,22 @@
 
 #define MOST_BATCHES 48
 
-/* Each does something `count` times, and returns the nanoseconds that the part of interest took. */
-typedef int64_t Batch(long count);
+/* Each does something `count` times, and returns the span of the part of interest. */
+typedef struct lab_span Batch(long count);
 
-static int64_t call_kernel(long count)
+static struct lab_span call_kernel(long count)
 {
-	int64_t start = lab_now();
+	struct lab_span span = lab_span_begin();
 
 	for (long i = 0; i < count; i++)
 		syscall(SYS_getppid);
-	return lab_now() - start;
+	return lab_span_end(span);
 }
 
-static int64_t run_children(long count, bool exec)
+static struct lab_span run_children(long count, bool exec)
 {
 	char *no_environment[] = { NULL };
-	int64_t start = lab_now();
+	struct lab_span span = lab_span_begin();
 
 	for (long i = 0; i < count; i++) {
 		pid_t child = lab_fork();
@@ -38,39 +38,39 @@ static int64_t run_children(long count, bool exec)
 		}
 		lab_reap(child);
 	}
-	return lab_now() - start;
+	return lab_span_end(span);
 }
 
-static int64_t fork_and_exit(long count)
+static struct lab_span fork_and_exit(long count)
 {
 	return run_children(count, false);
 }
 
-static int64_t fork_and_exec(long count)
+static struct lab_span fork_and_exec(long count)
 {
 	return run_children(count, true);
 }
 
-static int64_t fault_pages(long count)
+static struct lab_span fault_pages(long count)
 {
 	size_t page = getpagesize();
 	char *map = lab_map(count * page);
 
 	madvise(map, count * page, MADV_NOHUGEPAGE);
-	int64_t start = lab_now();
+	struct lab_span span = lab_span_begin();
 
 	lab_touch(map, count * page, page);
 	munmap(map, count * page);
-	return lab_now() - start;
+	return lab_span_end(span);
 }
 
-static int64_t map_and_unmap(long count)
+static struct lab_span map_and_unmap(long count)
 {
-	int64_t start = lab_now();
+	struct lab_span span = lab_span_begin();
 
 	for (long i = 0; i < count; i++)
 		munmap(lab_map(64 * LAB_KIB), 64 * LAB_KIB);
-	return lab_now() - start;
+	return lab_span_end(span);
 }
 
 static void pass_byte(int to, int from)
@@ -80,7 +80,7 @@ static void pass_byte(int to, int from)
 	lab_need(write(to, &byte, 1) == 1 && read(from, &byte, 1) == 1, "pass a byte");
 }
 
-static int64_t ping_pong(long count)
+static struct lab_span ping_pong(long count)
 {
 	int ping[2], pong[2];
 
@@ -98,16 +98,15 @@ static int64_t ping_pong(long count)
 	close(ping[0]);
 	close(pong[1]);
 	pass_byte(ping[1], pong[0]);
-	int64_t start = lab_now();
+	struct lab_span span = lab_span_begin();
 
 	for (long i = 0; i < count; i++)
 		pass_byte(ping[1], pong[0]);
-	int64_t elapsed = lab_now() - start;
-
+	span = lab_span_end(span);
 	close(ping[1]);
 	close(pong[0]);
 	lab_reap(child);
-	return elapsed;
+	return span;
 }
 
 static const struct {
@@ -121,6 +120,13 @@ static const struct {
 	{ "fork", fork_and_exit, 1, MOST_BATCHES }, { "exec", fork_and_exec, 1, 24 },
 };
 
+static int by_time(const void *left, const void *right)
+{
+	const struct lab_span *a = left, *b = right;
+
+	return (a->ns > b->ns) - (a->ns < b->ns);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 2 && strcmp(argv[1], "exit") == 0)
@@ -128,12 +134,12 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < LAB_COUNT(operations); i++) {
 		long count = operations[i].count;
 		int batches = operations[i].batches;
-		double means[MOST_BATCHES];
+		struct lab_span spans[MOST_BATCHES];
 
 		for (int batch = 0; batch < batches; batch++)
-			means[batch] = (double)operations[i].run(count) / (double)count;
-		lab_sort(means, batches);
-		lab_metric(operations[i].name, means[batches / 4], "ns");
+			spans[batch] = operations[i].run(count);
+		qsort(spans, batches, sizeof(*spans), by_time);
+		lab_span_metric(operations[i].name, spans[batches / 4], count);
 	}
 	return 0;
 }

@@ -23,4 +23,4 @@ cases:
   - name: fork-exit
     run: unshare-pmds $children $gigabytes
     requires: {config: [CONFIG_HUGETLBFS]}
-    measure: {clock: instructions, threshold: 5%, metrics: [child], counters: [ipi.call]}
+    measure: {clock: instructions, threshold: 5%, metrics: [ipi.call], extrapolate: 196}

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 version: 2
 name: smp-costs
-description: Wall time and IPIs of changing an address space that another CPU is using.
+description: TLB flushes and IPIs of changing an address space that another CPU is using.
 arch: [x86_64, arm64, ppc64le]
 covers: [mm/, kernel/smp.c, kernel/fork.c, kernel/sched/, "arch/*/mm/*", "arch/*/include/asm/tlb*"]
 kernels:
@@ -15,4 +15,4 @@ cases:
   - name: shootdown
     run: shootdown $rounds
     timeout: 180s
-    measure: {clock: wall, threshold: 40%, metrics: [change], counters: [ipi]}
+    measure: {threshold: 10%, metrics: [tlbi.broadcast], counters: [ipi]}

@@ -3,11 +3,10 @@
  * shootdown ROUNDS
  *
  * One thread unmaps, protects and forks, while another keeps the address space live on a second
- * CPU. Each change then has to reach that CPU's TLB, a cost that counting instructions misses.
+ * CPU. Each change then has to reach that CPU's TLB, which the emulator counts.
  *
- * A busy host often leaves the other vCPU waiting for a core, and then an IPI takes a whole time
- * slice. So each change is timed on its own, and the metric is the quickest, from a moment
- * when both vCPUs ran. A fork is too long for that, and counts only through its IPIs.
+ * The time is for the wall clock. A busy host often leaves the other vCPU waiting for a core, so
+ * the metric is the quickest change, from a moment when both vCPUs ran.
  */
 #include <labctl.h>
 #include <linux/membarrier.h>
@@ -16,12 +15,25 @@
 
 #define PAGES 4
 #define CHANGES_PER_FORK 32
+#define SPINS_PER_TURN 200
 
 enum {
 	STARTING,
 	RUNNING,
 	STOPPING
 };
+
+/* Where vCPUs take turns, the last instruction ends this one's turn. powerpc has no such one. */
+static void spin(void)
+{
+	for (volatile int i = 0; i < SPINS_PER_TURN; i++)
+		continue;
+#if defined(__x86_64__)
+	__asm__ volatile("pause");
+#elif defined(__aarch64__)
+	__asm__ volatile("yield");
+#endif
+}
 
 /* It never sleeps, so that whether it needs an IPI does not depend on timing. */
 static void *keep_cpu_busy(void *data)
@@ -31,7 +43,7 @@ static void *keep_cpu_busy(void *data)
 	lab_pin(1);
 	*state = RUNNING;
 	while (*state == RUNNING)
-		continue;
+		spin();
 	return NULL;
 }
 

@@ -80,14 +80,22 @@ static gboolean is_flaky(const LabComparison *comparison, const LabJudgement *ju
 		if (new->len || seen->suspect)
 			return FALSE;
 	}
-	/* A subtest that has gone missing is no symptom. */
-	LAB_EACH (const LabSubtestVerdict, subtest, judgement->subtests)
-		if (subtest->verdict == LAB_VERDICT_INCONCLUSIVE &&
-		    !(lab_values_get(subtest->baseline,
-				     lab_subtest_status_names[LAB_SUBTEST_FAIL]) > 0))
+	gboolean varies = baseline->good && patched->good;
+
+	LAB_EACH (const LabSubtestVerdict, subtest, judgement->subtests) {
+		const char *fail = lab_subtest_status_names[LAB_SUBTEST_FAIL];
+		double before = lab_values_get(subtest->baseline, fail);
+
+		if (subtest->verdict != LAB_VERDICT_INCONCLUSIVE)
+			continue;
+		/* A subtest that has gone missing is no symptom. */
+		if (!(before > 0) || lab_values_get(subtest->patched, fail) > before + 1)
 			return FALSE;
-	return baseline->good && baseline->bad && patched->good &&
-	       patched->good + patched->bad == patched->trials && patched->bad <= baseline->bad + 1;
+		/* Beside one that always fails, the trials themselves do not vary. */
+		varies |= before < (double)baseline->trials;
+	}
+	return varies && baseline->bad && patched->good + patched->bad == patched->trials &&
+	       patched->bad <= baseline->bad + 1;
 }
 
 /*
@@ -111,6 +119,30 @@ static void excuse_unfit(const LabComparison *comparison, LabJudgement *judgemen
 		judgement->reason =
 			g_strconcat("it is flaky without the patch too: ", reason, NULL);
 	}
+}
+
+/* NULL unless a trial that counted by function went well. */
+static LabFunctionCounts *read_counts(const LabRunFolder *folder, const GPtrArray *observations)
+{
+	LAB_EACH (const LabObservation, seen, observations) {
+		g_autofree char *path =
+			lab_runfolder_path(folder, seen->trial->id, LAB_FILE_COUNTS);
+
+		if (seen->trial->mode == LAB_MODE_BREAKDOWN && seen->good)
+			return lab_record_read(&lab_function_counts_type, path, NULL);
+	}
+	return NULL;
+}
+
+static void explain_costs(const LabRunFolder *folder, const LabCaseResult *entry)
+{
+	g_autoptr(LabFunctionCounts) before = read_counts(folder, entry->trials[LAB_BASELINE]);
+	g_autoptr(LabFunctionCounts) after = read_counts(folder, entry->trials[LAB_PATCHED]);
+
+	LAB_EACH (LabMetric, metric, entry->judgement->metrics)
+		if (before && after && lab_metric_regressed(metric))
+			metric->breakdown = lab_break_down(
+				metric, (const LabFunctionCounts *[]){ before, after });
 }
 
 /* A run can have thousands of trials, so each keeps only what a report shows of it. */
@@ -146,6 +178,7 @@ gboolean lab_judge_stored_case(const LabRunFolder *folder, LabCaseResult *entry,
 	entry->judgement = lab_judge_case(&comparison);
 	excuse_unfit(&comparison, entry->judgement);
 	judge_builds(result, &comparison, entry->judgement);
+	explain_costs(folder, entry);
 	lab_run_tally_add(&alone, entry->judgement, result->group->suite || entry->spec->test);
 	entry->effect = lab_run_tally_verdict(&alone);
 	drop_bulk(comparison.baseline);

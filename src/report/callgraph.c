@@ -218,6 +218,8 @@ gboolean report_add_callgraph(const LabRunFolder *folder, const LabCaseResult *j
 	lab_json_set_text(callgraph, "accel",
 			  clock == LAB_MODE_WALL ? result->group->accel : "tcg");
 	lab_json_set_text(callgraph, "unit", "ns");
+	lab_json_set_bool(callgraph, "turns",
+			  clock == LAB_MODE_INSTRUCTIONS && spec->machine->cpus > 1);
 	lab_json_set_bool(callgraph, "compared", compared);
 	json_object *functions = report_add_array(callgraph, "functions");
 

@@ -25,6 +25,7 @@ gboolean report_add_result(const LabRunFolder *folder, const LabResult *result, 
 			   GError **error);
 gboolean report_add_case(const LabRunFolder *folder, const LabCaseResult *judged,
 			 json_object *entry, GError **error);
+void report_add_growth(const LabResult *result, json_object *entry);
 gboolean report_add_callgraph(const LabRunFolder *folder, const LabCaseResult *judged,
 			      json_object *entry, GError **error);
 

@@ -53,6 +53,12 @@ static const char *digits(Pool *pool, double value)
 	return report_keep(pool, g_string_free(text, FALSE));
 }
 
+gboolean report_counts_instructions(json_object *metric)
+{
+	return IS(metric, "clock", "instructions") && IS(metric, "unit", "ns") &&
+	       !FLAG(metric, "turns");
+}
+
 const char *report_amount(Pool *pool, json_object *metric, double value)
 {
 	static const char *const times[] = { " ns", " us", " ms", " s" };
@@ -63,8 +69,7 @@ const char *report_amount(Pool *pool, json_object *metric, double value)
 		return "-";
 	if (!g_str_equal(unit, "ns"))
 		return report_say(pool, "%s%s%s", digits(pool, value), *unit ? " " : "", unit);
-	/* Under the instruction clock, the guest's nanosecond is one instruction. */
-	gboolean counted = IS(metric, "clock", "instructions");
+	gboolean counted = report_counts_instructions(metric);
 	gsize scale = 0;
 
 	if (!counted || fabs(value) >= 1e6)

@@ -158,6 +158,7 @@ void report_html_case(Markup *html, json_object *result, json_object *entry)
 	write_subtests(html, result, entry, TRUE);
 	write_subtests(html, result, entry, FALSE);
 	report_html_metrics(html, result, entry);
+	report_html_breakdowns(html, entry);
 	report_html_callgraph(html, result, AT(entry, "callgraph"));
 	for (int role = BASELINE; role <= PATCHED; role++)
 		report_html_logs(html, report_side_name(result, role),

@@ -119,6 +119,8 @@ static void write_result(Markup *html, json_object *result, guint number)
 		report_put(html, "</article>\n");
 	}
 	report_plot_sweeps(html, result);
+	LAB_JSON_EACH (growth, AT(result, "growth"))
+		report_put(html, "<p>%s</p>\n", report_growth(html->pool, result, growth));
 	report_html_kernels(html, result);
 	report_put(html, "</section>\n");
 }

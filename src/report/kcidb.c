@@ -173,7 +173,7 @@ static const char *subtest_status(json_object *counts)
 static void add_metric(const Side *side, const char *id, const char *path, json_object *metric)
 {
 	gboolean judged = side->role == PATCHED && FLAG(metric, "judged");
-	gboolean counted = IS(metric, "clock", "instructions") && IS(metric, "unit", "ns");
+	gboolean counted = report_counts_instructions(metric);
 
 	if (!AT(metric, report_roles[side->role]))
 		return;

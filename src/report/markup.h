@@ -28,6 +28,7 @@ void report_html_diff(Markup *html, json_object *coverage);
 
 /* html-cost.c */
 void report_html_metrics(Markup *html, json_object *result, json_object *entry);
+void report_html_breakdowns(Markup *html, json_object *entry);
 void report_html_callgraph(Markup *html, json_object *result, json_object *callgraph);
 
 /* html-match.c */

@@ -47,6 +47,7 @@ gboolean report_case_is_notable(const GPtrArray *results, guint index);
 /* ---- costs.c ---- */
 
 void report_write_metrics(Page *page, int indent, const GPtrArray *results, guint index);
+void report_write_breakdowns(Page *page, int indent, json_object *entry);
 void report_write_functions(Page *page, int indent, json_object *result, json_object *callgraph);
 void report_write_trees(Page *page, int indent, json_object *result, json_object *callgraph);
 

@@ -174,11 +174,12 @@ static void add_guests(json_object *entry, const LabResult *result, json_object 
 static void add_caveats(json_object *entry, const LabResult *result)
 {
 	json_object *caveats = report_add_array(entry, "caveats");
-	gboolean instructions = FALSE, emulated = FALSE, measured = FALSE;
+	gboolean instructions = FALSE, emulated = FALSE, measured = FALSE, turns = FALSE;
 
 	LAB_EACH (const LabCaseResult, judged, result->cases) {
 		LAB_EACH (const LabMetric, metric, judged->judgement->metrics) {
 			measured = TRUE;
+			turns |= metric->turns;
 			if (metric->clock == LAB_MODE_INSTRUCTIONS)
 				instructions = TRUE;
 			else if (g_strcmp0(metric->accel, "kvm") != 0)
@@ -188,6 +189,10 @@ static void add_caveats(json_object *entry, const LabResult *result)
 	if (instructions)
 		report_append_text(caveats, "The instruction clock counts guest instructions. It "
 					    "cannot see cache, TLB or cross-CPU costs.");
+	if (turns)
+		report_append_text(caveats,
+				   "On that clock several vCPUs take turns, so their times "
+				   "are shown and never judged.");
 	if (emulated)
 		report_append_text(caveats, "Wall time under TCG is the emulator's. Hardware may "
 					    "weigh the same work differently.");
@@ -216,6 +221,7 @@ gboolean report_add_result(const LabRunFolder *folder, const LabResult *result, 
 	LAB_EACH (const LabCaseResult, judged, result->cases)
 		if (!report_add_case(folder, judged, report_append_object(cases), error))
 			return FALSE;
+	report_add_growth(result, entry);
 	add_caveats(entry, result);
 	return TRUE;
 }

@@ -93,9 +93,17 @@ void report_write_cases(Page *page, int indent, const GPtrArray *results, gboole
 		LAB_EACH (json_object, result, results) {
 			json_object *callgraph = AT(ITEM(result, "cases", i), "callgraph");
 
+			report_write_breakdowns(page, indent + 2, ITEM(result, "cases", i));
 			report_write_functions(page, indent + 2, result, callgraph);
 			if (trees)
 				report_write_trees(page, indent + 2, result, callgraph);
+		}
+	}
+	LAB_EACH (json_object, result, results) {
+		LAB_JSON_EACH (growth, AT(result, "growth")) {
+			report_gap(page);
+			report_wrap(page, indent, 2, TONE_PLAIN,
+				    report_growth(page->pool, result, growth));
 		}
 	}
 }

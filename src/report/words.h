@@ -33,7 +33,9 @@ const char *report_say(Pool *pool, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *report_count(Pool *pool, guint count, const char *noun);
 /* An array of strings joined by commas, those past `most` only counted. */
 const char *report_list(Pool *pool, json_object *strings, guint most);
-/* A value with the unit and clock of `metric`, which may be a callgraph. "-" for NaN. */
+/* On the instruction clock a nanosecond is one instruction, unless several vCPUs take turns. */
+gboolean report_counts_instructions(json_object *metric);
+/* A value with the unit and clock of `metric`, which may be a callgraph or NULL. "-" for NaN. */
 const char *report_amount(Pool *pool, json_object *metric, double value);
 const char *report_delta(Pool *pool, json_object *metric, double value); /* with its sign */
 const char *report_percent(Pool *pool, double fraction);
@@ -45,6 +47,8 @@ const char *report_clock(Pool *pool, json_object *metric);
 const char *report_certainty(Pool *pool, json_object *metric);
 /* A node of a call tree: its share, and its name indented by its depth. */
 const char *report_tree_line(Pool *pool, json_object *node);
+/* Some sentences on one entry of a result's `growth`. */
+const char *report_growth(Pool *pool, json_object *result, json_object *growth);
 /* The one of `metrics` with the same name and clock, or NULL. */
 json_object *report_find_metric(json_object *metrics, json_object *like);
 

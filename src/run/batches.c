@@ -26,8 +26,11 @@ static LabObservation *run_trial(LabRunFolder *folder, const LabBatch *batch, La
 	setup.durable = TRUE;
 	setup.warm = !batch->cold;
 	setup.movable = batch->movable;
-	if (lab_rounds_covers(rounds, trial)) {
-		setup.coverage = TRUE;
+	setup.coverage = lab_rounds_covers(rounds, trial);
+	setup.counting = trial->mode == LAB_MODE_BREAKDOWN    ? LAB_COUNT_SITES :
+			 trial->mode == LAB_MODE_INSTRUCTIONS ? LAB_COUNT_TOTALS :
+								LAB_COUNT_NOTHING;
+	if (!trial->host && (setup.coverage || setup.counting)) {
 		setup.emulator = rounds->set->recorder;
 		setup.host = NULL;
 		setup.movable = FALSE;

@@ -277,6 +277,7 @@ LabTrialSetup lab_boot_set_trial_setup(const LabBootSet *set, const LabRunner *r
 		.side = set->group->scenario->sides->pdata[trial->side],
 		.build = set->builds->pdata[trial->side],
 		.initramfs = set->initramfs->pdata[trial->side],
-		.instructions = clock == LAB_MODE_INSTRUCTIONS,
+		.instructions = clock == LAB_MODE_INSTRUCTIONS || clock == LAB_MODE_BREAKDOWN ||
+				spec->instruction_clock,
 	};
 }

@@ -107,15 +107,18 @@ gboolean lab_boot_set_map_code(const LabEnv *env, LabBootSet *set, const GPtrArr
 gboolean lab_boot_set_find_recorder(const LabEnv *env, LabBootSet *set, GError **error)
 {
 	g_autoptr(GError) cause = NULL;
+	gboolean measured = FALSE;
 
-	if (!set->coverage)
+	LAB_EACH (const LabCase, spec, set->group->scenario->cases)
+		measured |= spec->measure != NULL;
+	if (!set->coverage && !measured)
 		return TRUE;
 	set->recorder = lab_vm_probe(env, NULL, set->arch, &cause);
 	if (!set->recorder)
-		return lab_fail(
-			error, cause->code,
-			"coverage is recorded on this host, but %s. `check --reach 0` does without",
-			cause->message);
+		return !set->coverage || lab_fail(error, cause->code,
+						  "coverage is recorded on this host, but %s. "
+						  "`check --reach 0` does without",
+						  cause->message);
 	lab_vm_find_plugin(env, set->arch, set->recorder);
 	return TRUE;
 }

@@ -96,8 +96,8 @@ static gboolean may_hide_an_error_path(const LabLineReach *line)
 	       (line->reach == LAB_REACH_MISSED || *line->line->sign == ' ');
 }
 
-static gboolean plan_set(LabRunFolder *folder, const LabRunResult *run, LabBootSet *set,
-			 GError **error)
+gboolean lab_run_add_error_paths(LabRunFolder *folder, const LabRunResult *run, LabBootSet *set,
+				 GError **error)
 {
 	const LabBuild *build = set->builds->pdata[set->builds->len - 1];
 	g_autoptr(LabStrings) paths = lab_strings_new(), served = lab_strings_new();
@@ -121,18 +121,5 @@ static gboolean plan_set(LabRunFolder *folder, const LabRunResult *run, LabBootS
 				return FALSE;
 		}
 	}
-	return TRUE;
-}
-
-gboolean lab_run_add_error_paths(LabRunFolder *folder, const GPtrArray *sets, GError **error)
-{
-	g_autoptr(LabRunResult) run = lab_judge_run(lab_runfolder_dir(folder), error);
-
-	if (!run)
-		return FALSE;
-	LAB_EACH (LabBootSet, set, sets)
-		if (run->verdict != LAB_VERDICT_REGRESSION && lab_boot_set_can_boot(set, 0) &&
-		    !plan_set(folder, run, set, error))
-			return FALSE;
 	return TRUE;
 }

@@ -77,7 +77,9 @@ LabLease *lab_pool_host_lease(const LabEnv *env, const LabPoolHost *pool_host, c
 {
 	gint64 memory = spec->machine->memory + EMULATOR_MEMORY;
 	/* Counting instructions takes one thread. Other guests idle for much of their life. */
-	gint64 cores = mode == LAB_MODE_INSTRUCTIONS ? 1 : MAX(1, spec->machine->cpus / 2);
+	gint64 cores = mode == LAB_MODE_INSTRUCTIONS || mode == LAB_MODE_BREAKDOWN ?
+			       1 :
+			       MAX(1, spec->machine->cpus / 2);
 
 	if (mode == LAB_MODE_WALL)
 		cores = LAB_LEASE_ALONE;

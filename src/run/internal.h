@@ -54,8 +54,8 @@ typedef struct {
 	GPtrArray *builds;     /* LabBuild, by side */
 	LabStrings *initramfs; /* by side */
 	gboolean coverage;     /* its trials record the code that they run */
-	LabEmulator *recorder; /* with that: this host's own QEMU */
-	LabChanges *changes;   /* and what its last side changes, once built; may be NULL */
+	LabEmulator *recorder; /* with that, or a measured case: this host's own QEMU, or NULL */
+	LabChanges *changes;   /* with coverage: what its last side changes, once built; or NULL */
 	char *failure;	       /* if the lab could not make it ready */
 } LabBootSet;
 
@@ -82,10 +82,13 @@ gboolean lab_boot_set_find_recorder(const LabEnv *env, LabBootSet *set, GError *
 gboolean lab_boot_set_map_code(const LabEnv *env, LabBootSet *set, const GPtrArray *own,
 			       GError **error);
 
-/* ---- error-paths.c ---- */
+/* ---- retries.c and error-paths.c ---- */
 
-/* Adds the cases that may reach the changed lines which have not run so far. */
-gboolean lab_run_add_error_paths(LabRunFolder *folder, const GPtrArray *sets, GError **error);
+/* Each adds cases that may reach the changed lines which have not run so far in `run`. */
+gboolean lab_run_add_retries(LabRunFolder *folder, const LabRunResult *run, LabBootSet *set,
+			     GError **error);
+gboolean lab_run_add_error_paths(LabRunFolder *folder, const LabRunResult *run, LabBootSet *set,
+				 GError **error);
 
 /* ---- runners.c ---- */
 
@@ -118,12 +121,6 @@ char *lab_plan_scratch(const LabEnv *env, const char *what, GError **error);
 LabTrial *lab_plan_trial(const LabGroup *group, const LabRunner *runner, const LabCase *spec,
 			 gint64 run_seed, guint side, LabMode mode, gint64 round);
 
-/* ---- requires.c ---- */
-
-/* If the side cannot run the case, ends the trial with the reason and returns FALSE. */
-gboolean lab_requires_met(const LabRequires *requires, const LabArch *arch, const LabBuild *build,
-			  LabTrial *trial);
-
 /* ---- trial.c ---- */
 
 typedef struct {
@@ -136,13 +133,17 @@ typedef struct {
 	const char *initramfs;
 	gboolean instructions;
 	gboolean coverage; /* record the code that runs */
-	gboolean warm;	   /* it may start from a saved state, if it is untimed */
+	LabCounting counting;
+	gboolean warm;	  /* it may start from a saved state, if it is untimed */
 	gboolean movable; /* another host can take it, if its guest cannot be started on this one */
 	const char *dir;  /* for its logs */
 	gboolean durable; /* its logs must outlast a crash of the host */
 	LabAttachment attachment;
 	const char *keep_disk; /* where to leave the overlay with the guest's writes, or NULL */
 } LabTrialSetup;
+
+/* requires.c: if the side cannot run the case, ends the trial with the reason and returns FALSE. */
+gboolean lab_requires_met(const LabTrialSetup *setup, LabTrial *trial);
 
 LabTrialSetup lab_boot_set_trial_setup(const LabBootSet *set, const LabRunner *runner,
 				       const LabCase *spec, const LabTrial *trial);

@@ -145,6 +145,7 @@ LabTrial *lab_plan_trial(const LabGroup *group, const LabRunner *runner, const L
 {
 	LabMode clock =
 		mode == LAB_MODE_CALLGRAPH ? lab_case_callgraph_clock(spec, group->accel) : mode;
+	gboolean here = mode == LAB_MODE_COVERAGE || mode == LAB_MODE_BREAKDOWN;
 	LabTrial *trial = lab_trial_new();
 
 	trial->group = g_strdup(group->id);
@@ -153,11 +154,11 @@ LabTrial *lab_plan_trial(const LabGroup *group, const LabRunner *runner, const L
 	trial->mode = mode;
 	trial->round = round;
 	trial->seed = seed_of(run_seed, trial);
-	trial->accel = g_strdup(
-		runner->kvm && clock != LAB_MODE_INSTRUCTIONS && mode != LAB_MODE_COVERAGE ? "kvm" :
-											     "tcg");
-	trial->host =
-		mode == LAB_MODE_COVERAGE ? NULL : g_strdup(lab_pool_host_name(runner->pool_host));
+	trial->accel = g_strdup(runner->kvm && clock != LAB_MODE_INSTRUCTIONS && !here &&
+						!spec->instruction_clock ?
+					"kvm" :
+					"tcg");
+	trial->host = here ? NULL : g_strdup(lab_pool_host_name(runner->pool_host));
 	trial->marker = g_strdup_printf("%08x%08x", g_random_int(), g_random_int());
 	trial->started = timestamp();
 	return trial;

@@ -72,9 +72,23 @@ static gboolean config_fits(const LabStrings *wanted, const char *path, LabTrial
 	return TRUE;
 }
 
-gboolean lab_requires_met(const LabRequires *requires, const LabArch *arch, const LabBuild *build,
-			  LabTrial *trial)
+static gboolean emulator_fits(const LabTrialSetup *setup, LabTrial *trial)
 {
+	const char *counter =
+		setup->counting ? lab_measure_needs_emulator(setup->spec->measure) : NULL;
+
+	return !counter || setup->emulator->plugin ||
+	       refuse(trial, LAB_END_SKIPPED,
+		      "it counts %s, and this host has no %s that loads labctl's plugin", counter,
+		      setup->arch->qemu);
+}
+
+gboolean lab_requires_met(const LabTrialSetup *setup, LabTrial *trial)
+{
+	const LabRequires *requires = setup->spec->requires;
+	const LabArch *arch = setup->arch;
+	const LabBuild *build = setup->build;
+
 	if (requires->arch->len && !lab_strings_contain(requires->arch, arch->name)) {
 		g_autofree char *names = lab_strings_join(requires->arch, " or ");
 
@@ -82,5 +96,5 @@ gboolean lab_requires_met(const LabRequires *requires, const LabArch *arch, cons
 			      arch->name);
 	}
 	return release_fits(requires, build->release, trial) &&
-	       config_fits(requires->config, build->config, trial);
+	       config_fits(requires->config, build->config, trial) && emulator_fits(setup, trial);
 }

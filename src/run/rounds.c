@@ -26,7 +26,7 @@ void lab_rounds_add(LabRounds *rounds, LabObservation *seen)
 
 	g_ptr_array_add(rounds->seen->pdata[trial->side], seen);
 	g_hash_table_insert(rounds->finished, g_memdup2(&key, sizeof(key)), trial);
-	if (trial->mode != LAB_MODE_COVERAGE)
+	if (trial->host)
 		rounds->host = trial->host;
 }
 
@@ -63,10 +63,22 @@ void lab_rounds_free(LabRounds *rounds)
 	g_free(rounds);
 }
 
+static gboolean can_count(const LabRounds *rounds)
+{
+	return rounds->set->recorder && rounds->set->recorder->plugin;
+}
+
+/* Only this host's QEMU has the plugin, so a case that is judged on its counters runs here. */
 static LabTrial *new_trial(const LabRounds *rounds, guint side, LabMode mode, gint64 round)
 {
-	return lab_plan_trial(rounds->set->group, rounds->runner, rounds->spec, rounds->plan->seed,
-			      side, mode, round);
+	const LabCase *spec = rounds->spec;
+	LabTrial *trial = lab_plan_trial(rounds->set->group, rounds->runner, spec,
+					 rounds->plan->seed, side, mode, round);
+
+	if (mode == LAB_MODE_INSTRUCTIONS && can_count(rounds) &&
+	    (spec->machine->cpus > 1 || lab_measure_needs_emulator(spec->measure)))
+		g_clear_pointer(&trial->host, g_free);
+	return trial;
 }
 
 /*
@@ -154,6 +166,22 @@ static gint64 callgraphs_lacking(const LabRounds *rounds, guint side)
 	return lacking;
 }
 
+/* One round explains a cost regression, if the kernels have symbols to name functions by. */
+static gboolean lacks_breakdown(const LabRounds *rounds, guint side, const LabJudgement *judgement)
+{
+	const LabBuild *baseline = rounds->set->builds->pdata[0];
+	const LabBuild *patched = rounds->set->builds->pdata[side];
+
+	if (!can_count(rounds) || !baseline->vmlinux || !patched->vmlinux ||
+	    (finished(rounds, 0, LAB_MODE_BREAKDOWN, 0) &&
+	     finished(rounds, side, LAB_MODE_BREAKDOWN, 0)))
+		return FALSE;
+	LAB_EACH (const LabMetric, metric, judgement->metrics)
+		if (lab_metric_regressed(metric))
+			return TRUE;
+	return FALSE;
+}
+
 /*
  * Restored trials go a few at a time, so that cold boots can take over soon after a failure. A
  * flaky subtest asks for many rounds, of which a steady one may need only the first.
@@ -210,13 +238,16 @@ static void add_comparisons(LabRounds *rounds, GPtrArray *batches)
 			judgement->more_plain, most_at_once(rounds, judgement->patched->trials));
 		wanted[side][LAB_MODE_INSTRUCTIONS] = judgement->more_instructions;
 		wanted[side][LAB_MODE_WALL] = judgement->more_wall;
+		wanted[side][LAB_MODE_BREAKDOWN] = lacks_breakdown(rounds, side, judgement);
 		if (judgement->baseline->good && judgement->patched->good)
 			wanted[side][LAB_MODE_CALLGRAPH] = callgraphs_lacking(rounds, side);
 	}
 	for (LabMode mode = 0; mode < LAB_MODE_CALLGRAPH; mode++)
 		add_rounds(rounds, mode, wanted, batches);
-	if (!batches->len)
+	if (!batches->len) {
+		add_rounds(rounds, LAB_MODE_BREAKDOWN, wanted, batches);
 		add_rounds(rounds, LAB_MODE_CALLGRAPH, wanted, batches);
+	}
 	if (!batches->len && rounds->set->coverage)
 		add_coverage(rounds, batches);
 }
@@ -250,7 +281,8 @@ GPtrArray *lab_rounds_next(LabRounds *rounds, const LabRunProbe *probe)
 gboolean lab_rounds_covers(const LabRounds *rounds, const LabTrial *trial)
 {
 	return rounds->set->coverage && !trial->host && g_str_equal(trial->accel, "tcg") &&
-	       trial->mode != LAB_MODE_WALL && trial->mode != LAB_MODE_CALLGRAPH;
+	       trial->mode != LAB_MODE_WALL && trial->mode != LAB_MODE_CALLGRAPH &&
+	       trial->mode != LAB_MODE_BREAKDOWN;
 }
 
 gboolean lab_rounds_show_news(const LabRounds *rounds)

@@ -196,6 +196,21 @@ static gboolean run_cases(Schedule *schedule, const GPtrArray *sets, Turn last)
 	return !schedule->error && isinf(schedule->regressed);
 }
 
+/* Adds cases for the changed lines that have not run so far. */
+static gboolean plan_for_missed_lines(LabRunFolder *folder, const GPtrArray *sets, GError **error)
+{
+	g_autoptr(LabRunResult) run = lab_judge_run(lab_runfolder_dir(folder), error);
+
+	if (!run)
+		return FALSE;
+	LAB_EACH (LabBootSet, set, sets)
+		if (run->verdict != LAB_VERDICT_REGRESSION && lab_boot_set_can_boot(set, 0) &&
+		    (!lab_run_add_retries(folder, run, set, error) ||
+		     !lab_run_add_error_paths(folder, run, set, error)))
+			return FALSE;
+	return TRUE;
+}
+
 gboolean lab_schedule(const LabEnv *env, LabRunFolder *folder, const GPtrArray *sets,
 		      const LabRunProbe *probe, GError **error)
 {
@@ -219,7 +234,7 @@ gboolean lab_schedule(const LabEnv *env, LabRunFolder *folder, const GPtrArray *
 	/* Picked tests that took all the time must not keep the error paths from being tried. */
 	schedule.optional_began = 0;
 	if (go_on && plan->series && plan->coverage)
-		go_on = lab_run_add_error_paths(folder, sets, &schedule.error) &&
+		go_on = plan_for_missed_lines(folder, sets, &schedule.error) &&
 			run_cases(&schedule, sets, TURN_OPTIONAL);
 	if (go_on)
 		run_cases(&schedule, sets, TURN_DEFERRED);

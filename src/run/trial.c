@@ -41,6 +41,7 @@ static LabVmSpec vm_spec_of(const LabTrialSetup *setup, const LabTrial *trial)
 		.kvm = g_strcmp0(trial->accel, "kvm") == 0,
 		.instructions = setup->instructions,
 		.coverage = setup->coverage,
+		.counting = setup->emulator->plugin ? setup->counting : LAB_COUNT_NOTHING,
 		.pin = trial->mode == LAB_MODE_WALL && measure && measure->pin,
 		.log_writes = setup->spec->then && setup->spec->then->after == LAB_AFTER_POWER_CUT,
 		.kasan = may_have(setup->build, "CONFIG_KASAN=y"),
@@ -158,6 +159,7 @@ static void boot_and_watch(LabWatch *watch, gboolean parallel)
 		watch->step = lab_step_begin(watch->env, "Booting");
 	}
 	lab_watch_see_through(watch);
+	lab_watch_take_counts(watch);
 	lab_watch_boot_again(watch);
 	lab_attach_end(watch);
 	g_clear_pointer(&watch->step, lab_step_end);
@@ -272,8 +274,7 @@ static gboolean attempt(const LabEnv *env, Attempts *attempts, LabTrial *trial, 
 	lab_session_require(session, password);
 	lab_logs_open(&watch.logs, setup->dir, trial);
 	watch.logs.durable = setup->durable;
-	if (!watch.logs.error &&
-	    lab_requires_met(setup->spec->requires, setup->arch, setup->build, trial))
+	if (!watch.logs.error && lab_requires_met(setup, trial))
 		boot_and_watch(&watch, attempts->parallel);
 	trial->seconds = lab_now() - began;
 	lab_remove(scratch, NULL);

@@ -73,6 +73,9 @@ void lab_watch_take_blocks(LabWatch *watch); /* those that the guest has run so 
 void lab_watch_stop_guest(LabWatch *watch);  /* takes them first */
 gboolean lab_watch_save_blocks(LabWatch *watch, GError **error);
 
+/* counts.c: once the guest has ended, and before it is stopped */
+void lab_watch_take_counts(LabWatch *watch);
+
 /* console.c */
 void lab_console_take(LabWatch *watch, const char *data, gsize length);
 void lab_console_read(LabWatch *watch);

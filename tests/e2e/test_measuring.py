@@ -1,5 +1,7 @@
 """Clocks, counters, sweeps and call graphs, through real guests."""
 
+from pathlib import Path
+
 import pytest
 
 SCENARIO = r"""
@@ -18,9 +20,29 @@ cases:
       clock: instructions
       warmup: 1
       metrics: [elapsed, children]
-      counters: [function.kernel_clone]
+      counters: [function.kernel_clone, insn.kernel, insn.user, tlbi.local, atomics, barriers]
       patterns: [{name: children, regex: 'made (\d+)', unit: forks}]
       callgraph: true
+"""
+SPANS = f"""
+kernels: {{source: linux-6.12, patched: {{cmdline: slow}}}}
+programs: [{Path(__file__).parents[1]}/programs/spans.c]
+cases:
+  - name: spans
+    run: if grep -q slow /proc/cmdline; then spans 30; else spans 20; fi
+    measure: {{}}
+"""
+SWEEP = """
+kernels: {source: linux-6.12, patched: {cmdline: slow}}
+machine: {cpus: "${cpus}"}
+cases:
+  - name: forks
+    params: {cpus: [2, 3, 4]}
+    run: |
+      grep -q slow /proc/cmdline && each=4 || each=2
+      for i in $(seq $((each * $(nproc)))); do /bin/busybox true; done
+    measure: {metrics: [function.begin_new_exec], extrapolate: 64}
+    budget: 1
 """
 
 
@@ -57,3 +79,59 @@ def test_a_pair_shares_its_seed_and_no_other_pair_does(lab, report):
     baseline, patched = ([trial["seed"] for trial in case[side]["trials"]]
                          for side in ("baseline", "patched"))
     assert set(patched) <= set(baseline) and len(set(patched)) == len(patched) >= 3
+
+
+def test_the_emulator_counts_what_the_clock_does(lab, report):
+    same, slow = (metrics(lab, report, result) for result in (0, 1))
+    counted = same["insn.kernel"]["baseline"] + same["insn.user"]["baseline"]
+    assert counted == pytest.approx(same["elapsed"]["baseline"], rel=0.001)
+    for name in "insn.kernel", "insn.user", "tlbi.local", "atomics", "barriers":
+        assert slow[name]["verdict"] == "regression", name
+
+
+def test_a_regression_comes_with_functions_that_add_up_to_it(lab, report):
+    slow = metrics(lab, report, 1)
+    for name in "insn.kernel", "atomics":
+        breakdown = slow[name]["breakdown"]
+        listed = sum(each["patched"] - each["baseline"] for each in breakdown["functions"])
+        change = slow[name]["patched"] - slow[name]["baseline"]
+        assert breakdown["counter"] == name
+        assert breakdown["patched"] - breakdown["baseline"] == pytest.approx(change, rel=0.03)
+        assert 0.6 * change < listed < 1.03 * change
+    assert slow["elapsed"]["breakdown"] == slow["insn.kernel"]["breakdown"]
+    assert metrics(lab, report, 0)["elapsed"]["breakdown"] is None
+    for form in "text", "mail", "html":
+        text = lab("report", report["dir"], "--format", form, status=None).stdout
+        assert slow["elapsed"]["breakdown"]["functions"][0]["name"] in text, form
+
+
+def test_a_span_is_explained_by_its_own_functions(lab):
+    case = lab.cases(lab.json("run", lab.write("s.yaml", SPANS), status=1))["spans"]
+    name, parent = (metric for metric in case["metrics"] if metric["judged"])
+    assert (parent["verdict"], parent["breakdown"]) == ("unchanged", None)
+    breakdown = name["breakdown"]
+    moved = " ".join(function["name"] for function in breakdown["functions"])
+    assert breakdown["span"] and "uname" in moved and "umask" not in moved
+    change = name["patched"] - name["baseline"]
+    assert 0.9 * change < breakdown["patched"] - breakdown["baseline"] < change
+
+
+def test_a_sweep_over_cpus_is_extrapolated_and_judges_no_time(lab):
+    report = lab.json("run", lab.write("s.yaml", SWEEP), status=3)
+    (growth,) = report["results"][0]["growth"]
+    assert (growth["cpus"], growth["extrapolated_to"]) == ([2, 3, 4], 64)
+    for side, each in ("baseline", 2), ("patched", 4):
+        assert growth[side]["law"] == "linear"
+        assert growth[side]["extrapolated"] == growth[side]["measured"][0] + each * (64 - 2)
+    text = " ".join(lab("report", report["dir"], status=None).stdout.split())
+    assert "extrapolates to about" in text and "never judged" in text
+    times = [metric for case in report["results"][0]["cases"] for metric in case["metrics"]
+             if not metric["counter"]]
+    assert times and all(metric["turns"] and not metric["judged"] for metric in times)
+
+
+def test_an_emulators_counter_is_refused_on_the_wall_clock(lab):
+    path = lab.write("s.yaml", SWEEP.replace("metrics: [function.begin_new_exec]",
+                                             "clock: wall, counters: [atomics]"))
+    assert "s.yaml:10:" in (problem := lab("validate", path, status=2).stderr)
+    assert "atomics is counted only on the instruction clock" in problem

@@ -149,6 +149,21 @@ def test_bad_scenarios_are_reported_and_stop_no_other(lab, remote):
     assert text.endswith("inconclusive: nothing was tested\n")
 
 
+def test_a_short_night_begins_with_what_is_new_and_then_with_what_has_waited(lab, remote):
+    for name, covers in ("a", "mm/"), ("b", "mm/"), ("c", "Next/"):
+        lab.write(f"{name}.yaml", f"arch: [x86_64]\ncovers: [{covers}]\nkernels: {{}}\n"
+                                  "cases: [{name: c, run: 'true'}]\n")
+    lab.write("test.suite", "[suite]\nscenarios = a.yaml b.yaml c.yaml\n")
+    tried = []
+    for day in 1, 2, 3:
+        remote.publish(f"next-2025010{day}")
+        results = night(lab, "--time", "1ms")["results"]
+        tried += [result["scenario"] for result in results if not result["left_out"]]
+        assert ["time was up" in result["reason"] for result in results] == [False, True, True]
+    assert tried == ["c", "a", "b"]
+    assert not any(result["left_out"] for result in night(lab, "--again")["results"])
+
+
 def test_shipped_suite_is_sound_on_three_architectures(lab, remote):
     suite = (lab.root / "lab/suites/nightly.suite").read_text()
     lists = (line.split("=")[1] for line in suite.splitlines() if line.startswith(("al", "sc")))
@@ -166,6 +181,7 @@ def test_shipped_suite_is_sound_on_three_architectures(lab, remote):
         (("--tree", "missing"), {}, ERROR, "cannot list the tags of missing"),
         (("--arch", "x86_64,vax"), {}, 2, 'no architecture "vax"'),
         (("--suite", "nope"), {}, 2, "nope"),
+        (("--time", "soon"), {}, 2, '--time: "soon" is no length of time'),
         (("--keep", "-1"), {}, 2, "--keep"),
         (("--dismiss", "7"), {}, 2, "no regression 7"),
         ((), {"LABCTL_NIGHTLY_SMTP": "smtp://127.0.0.1:1"}, 2, "needs mail_from"),

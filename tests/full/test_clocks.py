@@ -39,6 +39,13 @@ def test_two_percent_more_instructions_are_a_regression(compare):
     assert call["verdict"] == "regression" and 0.015 < call["change"] < 0.025
 
 
+def test_a_fifth_of_a_percent_is_found_and_named(compare):
+    kernel = compare("slightly-slower", status=1)["insn.kernel"]
+    assert 0.0019 < kernel["change"] < 0.0021
+    first = kernel["breakdown"]["functions"][0]
+    assert "umask" in first["name"] and first["patched"] - first["baseline"] == 42000
+
+
 def test_a_patch_to_unrelated_code_is_unchanged(compare):
     assert compare("unrelated")["call"]["verdict"] == "unchanged"
 

@@ -230,11 +230,10 @@ def test_subtests_of_a_case_are_one_regression_whatever_else_fails(lab, remote, 
 
 
 def test_a_picked_test_finds_a_regression_and_follows_it(tmp_path, lab, linux_git, linux_clone):
-    lab, remote = type(lab)(tmp_path), Next(linux_clone())
-    linux_git.git("clone", "-q", "--bare", "--shared", ".", lab.folder / "state/nightly/linux.git")
-    lab.write("boot.yaml", "arch: x86_64\nkernels: {}\ncases: [{name: boot, run: 'true'}]\n")
+    remote = Next(linux_clone())
+    lab = fresh_lab(type(lab)(tmp_path), linux_git, remote,
+                    boot="kernels: {}\ncases: [{name: boot, run: 'true'}]\n")
     lab.write("test.suite", "[suite]\nscenarios = boot.yaml\ntest_profile = timing\n")
-    lab.write("lab.conf", f"[nightly]\ntree = {remote.tree}\nsuite = test.suite\n")
     remote.publish([("exec_domain: warn", (SYSCALL, SYSCALL + "\n\tWARN_ON_ONCE(old);\n"))])
     found, = lab.json("nightly", status=1)["regressions"]
     assert found["symptoms"][0]["scenario"] == "picked-tests"
@@ -242,3 +241,46 @@ def test_a_picked_test_finds_a_regression_and_follows_it(tmp_path, lab, linux_gi
     # This tag touches no code, so nothing but the regression has its test picked.
     remote.publish()
     assert [each["state"] for each in lab.json("nightly")["regressions"]] == ["fixed"]
+
+
+def fresh_lab(lab, linux_git, remote, **scenarios):
+    linux_git.git("clone", "-q", "--bare", "--shared", ".", lab.folder / "state/nightly/linux.git")
+    for name, text in scenarios.items():
+        lab.write(f"{name}.yaml", "arch: x86_64\n" + text)
+    lab.write("test.suite", f"[suite]\nscenarios = {'.yaml '.join(scenarios)}.yaml\n")
+    lab.write("lab.conf", f"[nightly]\ntree = {remote.tree}\nsuite = test.suite\n")
+    return lab
+
+
+def test_a_cost_of_many_commits_is_told_once_as_drift(tmp_path, lab, linux_git, linux_clone):
+    remote = Next(linux_clone())
+    lab = fresh_lab(type(lab)(tmp_path), linux_git, remote, cost=(
+        "kernels: {}\nprograms: [spin.c]\ncases: [{name: cost, run: spin, measure: {}}]\n"))
+    lab.write("spin.c", SPIN)
+    steps = [(f"exec_domain: pad the call, part {n}", (SYSCALL, SYSCALL + '\tasm("nop");\n'))
+             for n in range(7)]
+    remote.publish(steps[:6])
+    found, = lab.json("nightly", status=1)["regressions"]
+    assert found["drift"] and found["title"].startswith("drift of op +")
+    assert (found["culprit"], found["fixes"]) == (None, None)
+    assert "personality" in found["symptoms"][0]["functions"][0]
+    remote.publish(steps)
+    done = lab.json("nightly", status=1)
+    assert done["changes"] == [] and [each["id"] for each in done["regressions"]] == [found["id"]]
+    assert len(list(lab.folder.glob("state/bisections/*/"))) == 1
+
+
+def test_a_test_that_the_tree_lacks_is_said_to_be_so(tmp_path, lab, linux_git, linux_clone):
+    remote = Next(linux_clone())
+    lab = fresh_lab(
+        type(lab)(tmp_path), linux_git, remote,
+        programs="kernels: {}\nkselftest: ['mm:mdwe_test', 'mm:mkdirt']\n"
+                 "cases: [{name: kept, run: mdwe_test}, {name: lost, run: mkdirt}]\n",
+        entries="kernels: {profile: timing}\n"
+                "tests: ['kselftest:size:get_size', 'kselftest:size:get_sizes']\n")
+    remote.publish()
+    for result, successor in zip(lab.json("nightly")["night"]["results"], ("mkdirty", "get_size")):
+        kept, lost = report(lab, result["run"])["results"][0]["cases"]
+        assert (kept["verdict"], lost["verdict"]) == ("pass", "skipped")
+        assert "this tree has" in lost["reason"] and successor in lost["reason"]
+        assert f"{lost['label']} is skipped" in result["reason"]

@@ -120,6 +120,20 @@ def test_the_instruction_clock_repeats_across_boots(lab, arch, kernel):
 
 @pytest.mark.parametrize("qemu", ["10", "the host's"])
 @pytest.mark.parametrize("arch, kernel", KERNELS)
+def test_the_counters_agree_with_the_clock(lab, arch, kernel, qemu):
+    names = ["insn.kernel", "insn.user", "atomics", "barriers"]
+    lab.write("s.yaml", f"kernels: {{source: {kernel}}}\ncases: [{{name: c, run: ls /proc,"
+                        f" measure: {{counters: [{', '.join(names)}]}}}}]\n")
+    report = lab.json("run", "s.yaml", "--aa", "-a", arch,
+                      env={} if qemu == "10" else {"PATH": os.environ["PATH"]})
+    counts = {metric["name"]: metric["baseline"] for metric in lab.cases(report)["c"]["metrics"]}
+    assert all(counts[name] > 0 for name in names)
+    counted = counts["insn.kernel"] + counts["insn.user"]
+    assert counted == pytest.approx(counts["elapsed"], rel=0.002)
+
+
+@pytest.mark.parametrize("qemu", ["10", "the host's"])
+@pytest.mark.parametrize("arch, kernel", KERNELS)
 def test_coverage_has_the_boot_and_the_case(lab, arch, kernel, qemu):
     lab.write("name.sh", "hostname lab\n")
     report = lab.json("run", "name.sh", "-k", kernel, "-a", arch, "--profile", "timing",

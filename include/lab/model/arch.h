@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lab/base.h"
+#include "lab/model/counters.h"
 
 typedef struct {
 	gint64 size;
@@ -37,6 +38,9 @@ typedef struct {
 	const char *triplet; /* the toolchain is TRIPLET-gcc */
 	int elf_machine;
 	LabCallEncoding call;
+	const LabOpcode *opcodes; /* the first that fits decides; ends with a mask of 0 */
+	/* Where no instruction flushes other CPUs' TLBs: the kernel's own count of doing so. */
+	const char *broadcast_counter;
 
 	/* The kernel. */
 	const char *kbuild;  /* ARCH= */
@@ -61,12 +65,13 @@ typedef struct {
 	const char *console_option;  /* the option that puts a console on the chardev "console" */
 	const char *console;	     /* that option's value */
 	const char *cmdline;	     /* no early console: its lines would lack the syslog format */
-	const char *counted_cmdline; /* more parameters, for one vCPU on the instruction clock */
-	const LabArchChoice *mmus;   /* the default first; ends with a NULL name */
-	const LabArchChoice *firmwares; /* likewise */
-	const char *device_firmware;	/* the default firmware of a machine that has devices */
-	const char *iommu_machine;	/* the IOMMU, as a property of the machine */
-	const char *iommu_device;	/* or as a device */
+	const char *counted_cmdline; /* more parameters, on the instruction clock */
+	const char *counted_smp_cmdline; /* and with several vCPUs on it */
+	const LabArchChoice *mmus;	 /* the default first; ends with a NULL name */
+	const LabArchChoice *firmwares;	 /* likewise */
+	const char *device_firmware;	 /* the default firmware of a machine that has devices */
+	const char *iommu_machine;	 /* the IOMMU, as a property of the machine */
+	const char *iommu_device;	 /* or as a device */
 	const char *device_bridge; /* a host bridge, "fixtures", for the scenario's devices alone */
 	const char *sysrq_prefix;  /* typed before a sysrq key; NULL for a serial break */
 	gboolean tsc;		   /* the kernel is told the rate of the time stamp counter */

@@ -22,6 +22,7 @@ typedef enum {
 	LAB_MODE_WALL,
 	LAB_MODE_CALLGRAPH, /* sampled, under the case's first clock; never timed */
 	LAB_MODE_COVERAGE,  /* emulated on this host, where the others cannot record what runs */
+	LAB_MODE_BREAKDOWN, /* emulated here too, after a cost regression, to count by function */
 	LAB_MODE_COUNT,
 } LabMode;
 extern const char *const lab_mode_names[];
@@ -46,7 +47,8 @@ LAB_RECORD(LabPattern, lab_pattern)
 /*
  * Every measured case has the metrics elapsed, user and system (ns), and the counters ipi,
  * ipi.call, ipi.reschedule, tlb-shootdowns, page-faults, context-switches and vmstat.FIELD, as far
- * as its guest has them. Naming tracepoint.SYSTEM:EVENT or function.NAME makes the agent count it.
+ * as its guest has them. The instruction clock adds lab_counter_names, if the emulator can count.
+ * Naming tracepoint.SYSTEM:EVENT or function.NAME makes the agent count it.
  */
 typedef struct {
 	LabStrings *clocks;   /* empty for the accelerator's default */
@@ -56,6 +58,8 @@ typedef struct {
 	GPtrArray *patterns;  /* LabPattern */
 	gint64 warmup;	      /* runs of the case in each boot that are thrown away */
 	gint64 repeat;	      /* runs that count, at least 1 */
+	gint64 extrapolate; /* the CPUs that a sweep over them is extrapolated to; 0 for the default
+			     */
 	gboolean callgraph;
 	gboolean pin; /* vCPU threads to host cores, in wall-clock trials */
 } LabMeasure;
@@ -105,9 +109,10 @@ typedef struct {
 	GPtrArray *params; /* LabPair; shell variables of `setup` and `run` */
 	char *setup;	   /* the scenario's, then the case's; may be NULL */
 	char *run;
-	LabThen *then;		   /* or NULL */
-	gboolean fail_allocations; /* `run` is repeated, and each of its allocations fails once */
-	char *fail_within;	   /* with that: only those beneath this symbol; NULL for all */
+	LabThen *then;		    /* or NULL */
+	gboolean fail_allocations;  /* `run` is repeated, and each of its allocations fails once */
+	char *fail_within;	    /* with that: only those beneath this symbol; NULL for all */
+	gboolean instruction_clock; /* its guests run on that clock, although it measures nothing */
 	/* labctl picked it. It is left out if time runs short, or if the tree has no such test. */
 	gboolean optional;
 	char *test;	   /* the entry of `tests:` that it comes from, or NULL */

@@ -98,3 +98,20 @@ typedef struct {
 	LabStrings *command;	   /* QEMU's */
 } LabTrial;
 LAB_RECORD(LabTrial, lab_trial)
+
+#define LAB_SPAN_KEY "span " /* with a metric's name: the kernel's instructions behind that */
+
+/* What one symbol of the kernel added to the emulator's counters. */
+typedef struct {
+	char *name;
+	char *file;	     /* that it was compiled from, or NULL */
+	LabStrings *inlined; /* the functions that the compiler put into it */
+	GPtrArray *counts;   /* LabValue, by counter or LAB_SPAN_KEY */
+} LabFunctionCount;
+LAB_RECORD(LabFunctionCount, lab_function_count)
+
+/* Of the last run of a trial in LAB_MODE_BREAKDOWN. */
+typedef struct {
+	GPtrArray *functions; /* LabFunctionCount */
+} LabFunctionCounts;
+LAB_RECORD(LabFunctionCounts, lab_function_counts)

@@ -33,6 +33,30 @@ void lab_collections_clear(LabScenario *scenario)
 		g_clear_pointer(&spec->test, g_free);
 }
 
+void lab_tests_skip(LabCase *spec, const char *why)
+{
+	g_autofree char *line = g_strndup(why, strcspn(why, "\n"));
+	g_autofree char *echo = lab_text_command(LAB_ARGV("echo", "SKIP", line));
+
+	g_free(spec->run);
+	spec->run = g_strconcat(echo, "; exit 4", NULL);
+	g_clear_pointer(&spec->setup, g_free);
+}
+
+/* A suite is for any tree, and a later one may have dropped, renamed or broken a test of its own.
+ */
+static gboolean skip_lost(const LabTests *tests, const LabCase *entry, const GError *cause)
+{
+	if (!tests->request->lenient || !row_of(entry, NULL)->in_tree)
+		return FALSE;
+	g_autofree char *why = g_strconcat("this tree has lost the test ", cause->message, NULL);
+
+	if (tests->build)
+		lab_tests_skip(lab_tests_add(tests, entry, entry->name, "", LAB_DEFAULT_TIMEOUT),
+			       why);
+	return TRUE;
+}
+
 /*
  * labctl may have picked a test that this tree lacks, or cannot build. That is no fault of the
  * user's. Takes `cause`.
@@ -40,11 +64,12 @@ void lab_collections_clear(LabScenario *scenario)
 static gboolean pass_over(const LabTests *tests, const LabCase *entry, GError *cause,
 			  GError **error)
 {
-	if (!entry->optional || !g_error_matches(cause, LAB_ERROR, LAB_ERROR_INPUT)) {
+	if (!g_error_matches(cause, LAB_ERROR, LAB_ERROR_INPUT) ||
+	    (!entry->optional && !skip_lost(tests, entry, cause))) {
 		g_propagate_error(error, cause);
 		return FALSE;
 	}
-	if (tests->build)
+	if (entry->optional && tests->build)
 		lab_strings_addf(tests->build->notices, "%s was picked, but %s.", entry->test,
 				 strstr(cause->message, "did not build") ?
 					 "does not build" :

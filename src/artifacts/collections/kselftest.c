@@ -320,4 +320,4 @@ static gboolean list(const LabTests *tests, const LabCase *entry, const char *na
 	return count || lab_tests_refuse(entry->test, selection.test, known, error);
 }
 
-const LabCollection lab_kselftest = { "kselftest:", configure, list };
+const LabCollection lab_kselftest = { "kselftest:", configure, list, .in_tree = TRUE };

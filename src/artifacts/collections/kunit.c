@@ -96,4 +96,4 @@ static gboolean list(const LabTests *tests, const LabCase *entry, const char *na
 	return count || lab_tests_refuse(entry->test, name, known, error);
 }
 
-const LabCollection lab_kunit = { "kunit:", configure, list };
+const LabCollection lab_kunit = { "kunit:", configure, list, .in_tree = TRUE };

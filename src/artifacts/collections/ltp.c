@@ -167,4 +167,4 @@ static gboolean list(const LabTests *tests, const LabCase *entry, const char *na
 	return TRUE;
 }
 
-const LabCollection lab_ltp = { "ltp:", configure, list };
+const LabCollection lab_ltp = { "ltp:", configure, list, .in_tree = FALSE };

@@ -12,6 +12,7 @@ typedef struct {
 	/* Builds and installs the entry's tests, and calls lab_tests_add() for each. */
 	gboolean (*list)(const LabTests *tests, const LabCase *entry, const char *name,
 			 GError **error);
+	gboolean in_tree; /* its tests come from the kernel's tree */
 } LabCollection;
 
 extern const LabCollection lab_kselftest, lab_kunit, lab_ltp, lab_stress_ng;
@@ -24,3 +25,5 @@ gboolean lab_tests_refuse(const char *place, const char *glob, const LabStrings 
 			  GError **error);
 
 gboolean lab_selftest_programs_build(const LabTests *tests, GError **error);
+/* Makes the case skip on both sides. */
+void lab_tests_skip(LabCase *spec, const char *why);

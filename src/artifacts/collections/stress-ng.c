@@ -71,4 +71,4 @@ static gboolean list(const LabTests *tests, const LabCase *entry, const char *na
 	return count || lab_tests_refuse(entry->test, glob, known, error);
 }
 
-const LabCollection lab_stress_ng = { LAB_STRESSOR, configure, list };
+const LabCollection lab_stress_ng = { LAB_STRESSOR, configure, list, .in_tree = FALSE };

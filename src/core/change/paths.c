@@ -4,6 +4,8 @@
 
 #include <fnmatch.h>
 
+#include <fnmatch.h>
+
 /* A `*` also matches a slash. */
 static const char *const inert[] = {
 	"Documentation/*", "LICENSES/*", "samples/*", "tools/*", "COPYING", "CREDITS",
@@ -43,4 +45,19 @@ gboolean lab_path_matters(const char *path)
 gboolean lab_path_is_source(const char *path)
 {
 	return matches(sources, path) && !matches(inert, path) && !matches(build_tools, path);
+}
+
+const char *lab_scenario_covered_path(const LabScenario *scenario, const LabStrings *paths)
+{
+	LAB_EACH (const char, path, paths) {
+		const LabArch *arch = lab_path_arch(path);
+
+		if (arch && !g_str_equal(arch->name, scenario->arch))
+			continue;
+		LAB_EACH (const char, pattern, scenario->covers)
+			if (g_str_has_prefix(path, pattern) ||
+			    fnmatch(pattern, path, FNM_LEADING_DIR) == 0)
+				return path;
+	}
+	return NULL;
 }

@@ -98,6 +98,7 @@ static void apply_overrides(const Cases *cases, LabCase *spec)
 	r->dir = cfg_keep(r, g_get_current_dir());
 	read_profile(r, cfg_flag(r, "--profile", cases->overrides->profile), spec);
 	r->dir = dir;
+	cfg_override_clock(r, cfg_flag(r, "--clock", cases->overrides->clock), spec->measure);
 	if (spec->measure && cases->overrides->callgraph)
 		spec->measure->callgraph = TRUE;
 	if (cases->overrides->aa)

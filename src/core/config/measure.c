@@ -3,10 +3,17 @@
 #include "parts.h"
 
 #define MAX_RUNS 100000
+#define MAX_EXTRAPOLATED 100000
 #define METRIC_NAME "\\S{1,100}"
 #define METRIC_CURE "a metric's name; use one word, and list several as [a, b]"
 
 static const char *const counters[] = {
+	"insn.kernel",
+	"insn.user",
+	"tlbi.broadcast",
+	"tlbi.local",
+	"atomics",
+	"barriers",
 	"ipi",
 	"ipi.call",
 	"ipi.reschedule",
@@ -18,6 +25,8 @@ static const char *const counters[] = {
 	"function.NAME",
 	NULL,
 };
+
+static const char *const clocks[] = { "instructions", "wall", NULL };
 
 static gboolean is_counter(const char *name)
 {
@@ -50,7 +59,6 @@ static void read_counters(Reader *r, const Node *node, LabMeasure *measure)
 
 static void read_clocks(Reader *r, const Node *node, LabMeasure *measure)
 {
-	static const char *const clocks[] = { "instructions", "wall", NULL };
 	const GPtrArray *entries = cfg_list(r, node);
 
 	LAB_EACH (const Node, entry, entries) {
@@ -59,6 +67,16 @@ static void read_clocks(Reader *r, const Node *node, LabMeasure *measure)
 		if (clock >= 0)
 			lab_strings_add_unique(measure->clocks, clocks[clock]);
 	}
+}
+
+void cfg_override_clock(Reader *r, const Node *flag, LabMeasure *measure)
+{
+	int clock = cfg_choice(r, flag, "clock", clocks);
+
+	if (clock < 0 || !measure)
+		return;
+	g_ptr_array_set_size(measure->clocks, 0);
+	lab_strings_add(measure->clocks, clocks[clock], NULL);
 }
 
 static void read_patterns(Reader *r, const Node *node, LabMeasure *measure)
@@ -89,9 +107,9 @@ static void read_patterns(Reader *r, const Node *node, LabMeasure *measure)
 
 static LabMeasure *read_measure(Reader *r, const Node *node)
 {
-	static const char *const keys[] = { "clock",	"threshold", "metrics", "counters",
-					    "patterns", "warmup",    "repeat",	"callgraph",
-					    "pin",	NULL };
+	static const char *const keys[] = { "clock",	"threshold",   "metrics", "counters",
+					    "patterns", "warmup",      "repeat",  "callgraph",
+					    "pin",	"extrapolate", NULL };
 	const Node *map = cfg_map(r, node, "measure", keys);
 	const Node *pin = cfg_get(map, "pin");
 	g_autoptr(LabStrings) metrics = lab_strings_new();
@@ -114,6 +132,7 @@ static LabMeasure *read_measure(Reader *r, const Node *node)
 	read_patterns(r, cfg_get(map, "patterns"), measure);
 	cfg_int(r, cfg_get(map, "warmup"), 0, MAX_RUNS, &measure->warmup);
 	cfg_int(r, cfg_get(map, "repeat"), 1, MAX_RUNS, &measure->repeat);
+	cfg_int(r, cfg_get(map, "extrapolate"), 2, MAX_EXTRAPOLATED, &measure->extrapolate);
 	cfg_bool(r, cfg_get(map, "callgraph"), &measure->callgraph);
 	return measure;
 }
@@ -134,6 +153,18 @@ static void read_accept(Reader *r, const Node *node, LabCase *spec)
 	}
 }
 
+static void check_clock(Reader *r, const Node *node, const LabMeasure *measure)
+{
+	const char *counter = lab_measure_needs_emulator(measure);
+
+	if (counter && measure->clocks->len &&
+	    !lab_strings_contain(measure->clocks, "instructions"))
+		cfg_problem(r, node->place,
+			    "%s is counted only on the instruction clock; write "
+			    "\"clock: [instructions, wall]\", or leave the clock out",
+			    counter);
+}
+
 void cfg_measure(Reader *r, const Node *node, LabCase *spec)
 {
 	const Node *measure = cfg_get(node, "measure"), *accept = cfg_get(node, "accept");
@@ -141,6 +172,8 @@ void cfg_measure(Reader *r, const Node *node, LabCase *spec)
 
 	spec->measure = measure ? read_measure(r, measure) : NULL;
 	read_accept(r, accept, spec);
+	if (measure)
+		check_clock(r, measure, spec->measure);
 	/* The first name is that of no claim, which is said by leaving the key out. */
 	spec->claim = cfg_choice(r, claim, "claim", lab_claim_names + 1) + 1;
 	if (accept && !measure)

@@ -78,6 +78,7 @@ void cfg_evidence(Reader *r, const Node *node, GPtrArray *proofs);
 void cfg_requires(Reader *r, const Node *node, LabRequires *requires);
 /* Fills in the measure, accept and claim of the case `node`. */
 void cfg_measure(Reader *r, const Node *node, LabCase *spec);
+void cfg_override_clock(Reader *r, const Node *flag, LabMeasure *measure); /* either may be NULL */
 /* A script for a guest's shell. A `strict` one that cannot test anything is refused. */
 const char *cfg_script(Reader *r, const Node *node, gboolean strict);
 /* Fills in `then` and `fail` of the case `node`, after its `expect` and `measure`. */

@@ -35,6 +35,14 @@ gint64 lab_case_runs(const LabCase *spec)
 	return spec->measure ? spec->measure->warmup + MAX(1, spec->measure->repeat) : 1;
 }
 
+const char *lab_measure_needs_emulator(const LabMeasure *measure)
+{
+	LAB_EACH (const char, name, measure->counters)
+		if (g_strv_contains(lab_counter_names, name))
+			return name;
+	return NULL;
+}
+
 guint lab_case_modes(const LabCase *spec, const char *accel)
 {
 	guint modes = 0;
@@ -45,10 +53,9 @@ guint lab_case_modes(const LabCase *spec, const char *accel)
 		modes |= 1U << LAB_MODE_INSTRUCTIONS;
 	if (lab_strings_contain(spec->measure->clocks, "wall"))
 		modes |= 1U << LAB_MODE_WALL;
-	if (!modes)
-		modes = 1U << (g_strcmp0(accel, "kvm") == 0 ? LAB_MODE_WALL :
-							      LAB_MODE_INSTRUCTIONS);
-	return modes;
+	if (!modes && g_strcmp0(accel, "kvm") == 0 && !lab_measure_needs_emulator(spec->measure))
+		modes = 1U << LAB_MODE_WALL;
+	return modes ?: 1U << LAB_MODE_INSTRUCTIONS;
 }
 
 LabMode lab_case_callgraph_clock(const LabCase *spec, const char *accel)

@@ -3,8 +3,11 @@
 
 const char *const lab_claim_names[] = { "none", "fixed", "enabled", "faster", "unchanged", NULL };
 
-const char *const lab_mode_names[] = { "plain",	    "instructions", "wall",
-				       "callgraph", "coverage",	    NULL };
+const char *const lab_mode_names[] = { "plain",	   "instructions", "wall", "callgraph",
+				       "coverage", "breakdown",	   NULL };
+const char *const lab_counter_names[] = {
+	"insn.kernel", "insn.user", "tlbi.broadcast", "tlbi.local", "atomics", "barriers", NULL,
+};
 
 const char *const lab_proof_kind_names[] = { "tracepoint", "kprobe", "message", NULL };
 
@@ -21,7 +24,8 @@ LAB_RECORD_DEFINE(LabMeasure, lab_measure, LAB_FIELD(LabMeasure, clocks),
 		  LAB_FIELD(LabMeasure, counters),
 		  LAB_FIELD_OF(LabMeasure, patterns, &lab_pattern_type),
 		  LAB_FIELD(LabMeasure, warmup), LAB_FIELD(LabMeasure, repeat),
-		  LAB_FIELD(LabMeasure, callgraph), LAB_FIELD(LabMeasure, pin));
+		  LAB_FIELD(LabMeasure, callgraph), LAB_FIELD(LabMeasure, pin),
+		  LAB_FIELD(LabMeasure, extrapolate));
 
 LAB_RECORD_DEFINE(LabProof, lab_proof, LAB_FIELD_OF(LabProof, kind, lab_proof_kind_names),
 		  LAB_FIELD(LabProof, target), LAB_FIELD(LabProof, filter),
@@ -40,8 +44,8 @@ LAB_RECORD_DEFINE(LabCase, lab_case, LAB_FIELD(LabCase, name), LAB_FIELD(LabCase
 		  LAB_FIELD_OF(LabCase, params, &lab_pair_type), LAB_FIELD(LabCase, setup),
 		  LAB_FIELD(LabCase, run), LAB_FIELD_OF(LabCase, then, &lab_then_type),
 		  LAB_FIELD(LabCase, fail_allocations), LAB_FIELD(LabCase, fail_within),
-		  LAB_FIELD(LabCase, optional), LAB_FIELD(LabCase, test),
-		  LAB_FIELD(LabCase, strict), LAB_FIELD(LabCase, timeout),
+		  LAB_FIELD(LabCase, instruction_clock), LAB_FIELD(LabCase, optional),
+		  LAB_FIELD(LabCase, test), LAB_FIELD(LabCase, strict), LAB_FIELD(LabCase, timeout),
 		  LAB_FIELD_OF(LabCase, expect, &lab_expect_type),
 		  LAB_FIELD_OF(LabCase, claim, lab_claim_names),
 		  LAB_FIELD_OF(LabCase, measure, &lab_measure_type),

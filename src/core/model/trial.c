@@ -41,3 +41,10 @@ LAB_RECORD_DEFINE(LabTrial, lab_trial, LAB_FIELD(LabTrial, id), LAB_FIELD(LabTri
 		  LAB_FIELD(LabTrial, cpu_functions), LAB_FIELD(LabTrial, console_cut),
 		  LAB_FIELD(LabTrial, output_cut), LAB_FIELD(LabTrial, collected),
 		  LAB_FIELD(LabTrial, command));
+
+LAB_RECORD_DEFINE(LabFunctionCount, lab_function_count, LAB_FIELD(LabFunctionCount, name),
+		  LAB_FIELD(LabFunctionCount, file), LAB_FIELD(LabFunctionCount, inlined),
+		  LAB_FIELD_OF(LabFunctionCount, counts, &lab_value_type));
+
+LAB_RECORD_DEFINE(LabFunctionCounts, lab_function_counts,
+		  LAB_FIELD_OF(LabFunctionCounts, functions, &lab_function_count_type));

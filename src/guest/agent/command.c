@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <labctl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -287,9 +288,12 @@ Ending command_case(Agent *agent, void (*edge)(Agent *agent, bool starting, void
 	getrusage(RUSAGE_CHILDREN, &before);
 	edge(agent, true, data);
 	int64_t began = now();
+
+	LAB_MARK(0);
 	pid_t pid = start(agent, &streams, flags, lab_fields_find(&agent->job, "run", NULL));
 
 	ending.status = tend(agent, &streams, pid);
+	LAB_MARK(1);
 	ending.elapsed = now() - began;
 	edge(agent, false, data);
 	getrusage(RUSAGE_CHILDREN, &after);

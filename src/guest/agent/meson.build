@@ -12,11 +12,14 @@ foreach arch, triplet : triplets
     agents += custom_target('labagent-' + arch,
       input: [agent_sources, wire_sources],
       output: 'labagent-' + arch,
-      depend_files: files('agent.h', 'perf.h', '../../../include/lab/wire.h'),
+      depend_files: files(
+        'agent.h', 'perf.h', '../../../include/lab/wire.h', '../../../images/include/labctl.h',
+      ),
       command: [
         cross_cc, '-std=gnu11', '-O2', '-static', '-s', '-D_GNU_SOURCE', '-Wall', '-Wextra',
         warnings, get_option('werror') ? ['-Werror'] : [],
-        '-I', meson.project_source_root() / 'include', '-o', '@OUTPUT@', '@INPUT@',
+        '-I', meson.project_source_root() / 'include',
+        '-I', meson.project_source_root() / 'images/include', '-o', '@OUTPUT@', '@INPUT@',
       ],
       build_by_default: true,
       install: true,
@@ -26,4 +29,5 @@ foreach arch, triplet : triplets
 endforeach
 
 # Never built: it puts the agent's sources in compile_commands.json, for linters and editors.
-static_library('agent-lint', agent_sources, include_directories: includes, build_by_default: false)
+static_library('agent-lint', agent_sources, build_by_default: false,
+  include_directories: [includes, include_directories('../../../images/include')])

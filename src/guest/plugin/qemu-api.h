@@ -24,7 +24,6 @@ void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*callback)(uint64_
 void qemu_plugin_register_vcpu_insn_exec_cb(QemuInstruction *instruction,
 					    void (*callback)(unsigned, void *), int flags,
 					    void *data);
-uint64_t qemu_plugin_tb_vaddr(const QemuBlock *block);
 size_t qemu_plugin_tb_n_insns(const QemuBlock *block);
 QemuInstruction *qemu_plugin_tb_get_insn(const QemuBlock *block, size_t index);
 uint64_t qemu_plugin_insn_vaddr(const QemuInstruction *instruction);

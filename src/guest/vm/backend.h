@@ -21,6 +21,7 @@ struct LabVmBackend {
 	gboolean (*go_on)(LabVm *vm, GError **error);
 	gboolean (*keep_disk)(LabVm *vm, GError **error);
 	void (*take_blocks)(LabVm *vm, GArray *blocks); /* may be NULL */
+	const LabCountTable *(*counts)(LabVm *vm);	/* may be NULL */
 	/* Ends the guest and frees `vm`, but not the members of LabVm. */
 	void (*stop)(LabVm *vm);
 };
@@ -55,7 +56,8 @@ void lab_vm_find_counters(const LabArch *arch, const char *registers, GArray *co
 /* The arguments that QEMU gets word for word from every backend, after all others. */
 void lab_qemu_add_shared(LabStrings *argv, const LabVmSpec *spec);
 void lab_qemu_add_scratch(LabStrings *argv, const LabVmSpec *spec);
-void lab_qemu_add_recorder(LabStrings *argv, const LabVmSpec *spec);
+void lab_qemu_add_plugin(LabStrings *argv, const LabVmSpec *spec);
+void lab_qemu_add_block_log(LabStrings *argv); /* for coverage without the plugin */
 /* Escapes text for use as a value in one of QEMU's comma-separated options. */
 char *lab_qemu_escape(const char *text);
 
@@ -72,5 +74,6 @@ gboolean lab_vm_make_overlay(const LabEnv *env, const char *disk, const char *ov
 enum {
 	LAB_QEMU_FD_MONITOR = 3,
 	LAB_QEMU_FD_CHANNEL,
-	LAB_QEMU_FD_BLOCKS, /* with coverage */
+	LAB_QEMU_FD_RECORDS, /* and up: the file for coverage if there is one, then that for counts
+			      */
 };

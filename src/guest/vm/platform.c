@@ -63,9 +63,9 @@ char *lab_vm_kernel_cmdline(const LabVmSpec *spec)
 	if (spec->leaks)
 		lab_strings_add(words, "kmemleak=on", NULL);
 	if (spec->instructions)
-		lab_strings_add(words, "norandmaps", NULL);
-	if (spec->instructions && spec->machine->cpus == 1)
-		lab_strings_add(words, arch->counted_cmdline, NULL);
+		lab_strings_add(words, "norandmaps", arch->counted_cmdline, NULL);
+	if (spec->instructions && spec->machine->cpus > 1)
+		lab_strings_add(words, arch->counted_smp_cmdline, NULL);
 	/* Calibrating the TSC is slow, and on a busy host each boot would find another rate. */
 	if (arch->tsc && !spec->kvm && tsc_khz)
 		lab_strings_addf(words, "tsc_early_khz=%" G_GINT64_FORMAT, tsc_khz);

@@ -174,8 +174,10 @@ LabStrings *lab_vm_qemu_command(const LabVmSpec *spec)
 	if (spec->disk)
 		add_disk(argv, spec);
 	lab_qemu_add_scratch(argv, spec);
-	if (spec->coverage)
-		lab_qemu_add_recorder(argv, spec);
+	if (spec->coverage && !spec->emulator->plugin)
+		lab_qemu_add_block_log(argv);
+	else if (spec->coverage || spec->counting)
+		lab_qemu_add_plugin(argv, spec);
 	lab_strings_add(argv, "-kernel", spec->kernel, "-initrd", spec->initramfs, "-append",
 			cmdline, NULL);
 	lab_qemu_add_shared(argv, spec);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The backend that runs QEMU as a child and talks QMP to it. */
 #include "backend.h"
+#include "plugin.h"
 #include "qemu-state.h"
 #include "recorder.h"
 
@@ -24,6 +25,7 @@ typedef struct {
 	int incoming; /* the pipe from which QEMU reads a saved state */
 	char *log;
 	Recorder *recorder; /* with coverage */
+	PluginFile *counts; /* with counting */
 } Qemu;
 
 static void stop(LabVm *vm)
@@ -32,6 +34,7 @@ static void stop(LabVm *vm)
 
 	g_clear_pointer(&qemu->child, lab_child_free);
 	g_clear_pointer(&qemu->recorder, lab_recorder_free);
+	g_clear_pointer(&qemu->counts, lab_plugin_file_free);
 	lab_fd_close(qemu->keyboard);
 	lab_fd_close(qemu->incoming);
 	lab_fd_close(qemu->qmp.fd);
@@ -65,11 +68,14 @@ static gboolean make_streams(Qemu *qemu, int for_qemu[STREAMS], GError **error)
 
 static gboolean launch(Qemu *qemu, gboolean restoring, GError **error)
 {
-	/* The streams, then the recorder's file if there is one, then the pipe for a state. */
-	int fds[STREAMS + 3] = { -1, -1, -1, -1, -1, -1, -1 }, count = STREAMS;
+	/* The streams, then the files for coverage and counts if there are any, then the pipe for a
+	 * state. */
+	int fds[STREAMS + 4] = { -1, -1, -1, -1, -1, -1, -1, -1 }, count = STREAMS;
 
 	if (qemu->recorder)
 		fds[count++] = fcntl(lab_recorder_fd(qemu->recorder), F_DUPFD_CLOEXEC, 0);
+	if (qemu->counts)
+		fds[count++] = fcntl(qemu->counts->fd, F_DUPFD_CLOEXEC, 0);
 	if (restoring) {
 		lab_strings_add(qemu->vm.command, "-incoming", NULL);
 		lab_strings_addf(qemu->vm.command, "fd:%d", LAB_QEMU_FD_MONITOR + count - 2);
@@ -144,6 +150,7 @@ static LabVm *start(const LabEnv *env, const LabVmSpec *spec, GError **error)
 	qemu->log = g_strdup(spec->log);
 	if ((spec->disk && !lab_vm_make_overlay(env, spec->disk, spec->overlay, error)) ||
 	    (spec->coverage && !(qemu->recorder = lab_recorder_new(spec->emulator, error))) ||
+	    (spec->counting && !(qemu->counts = lab_plugin_counts_new(spec, error))) ||
 	    !launch(qemu, spec->state != NULL, error))
 		return NULL;
 	/* It starts paused, so that even a reset at the first instruction is seen as an event. */
@@ -290,6 +297,13 @@ static void take_blocks(LabVm *vm, GArray *blocks)
 	lab_recorder_take(((Qemu *)vm)->recorder, blocks);
 }
 
+static const LabCountTable *counts(LabVm *vm)
+{
+	const Qemu *qemu = (Qemu *)vm;
+
+	return qemu->counts ? qemu->counts->table : NULL;
+}
+
 const LabVmBackend lab_vm_qemu = {
 	.probe = lab_qemu_probe,
 	.start = start,
@@ -303,5 +317,6 @@ const LabVmBackend lab_vm_qemu = {
 	.go_on = go_on,
 	.keep_disk = keep_disk,
 	.take_blocks = take_blocks,
+	.counts = counts,
 	.stop = stop,
 };

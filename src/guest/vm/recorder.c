@@ -5,75 +5,43 @@
  */
 #include "recorder.h"
 #include "backend.h"
+#include "plugin.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define LINE_LIMIT 128 /* of the log; only a disassembler's text goes beyond it */
 
 struct Recorder {
-	int fd;
-	LabBlockTable *table; /* NULL for the log */
-	gsize taken;	      /* of the log */
+	PluginFile *file; /* a LabBlockTable, or the log */
+	gsize taken;	  /* of the log */
 };
 
-void lab_vm_find_plugin(const LabEnv *env, const LabArch *arch, LabEmulator *emulator)
+void lab_qemu_add_block_log(LabStrings *argv)
 {
-	g_autofree char *path = g_build_filename(env->plugin_dir, LAB_PLUGIN_FILE, NULL);
-	g_autofree char *escaped = lab_qemu_escape(path);
-	/* If the plugin were ignored, the unknown device would end QEMU. */
-	LabCommand command = { .argv = LAB_ARGV(arch->qemu, "-machine", "none", "-display", "none",
-						"-plugin", escaped, "-device", "no-such-device") };
-	g_autoptr(LabCommandResult) result = lab_command_run(env, &command, NULL);
-
-	lab_text_set(&emulator->plugin,
-		     result && result->status == LAB_PLUGIN_LOADED ? path : NULL);
-}
-
-void lab_qemu_add_recorder(LabStrings *argv, const LabVmSpec *spec)
-{
-	if (spec->emulator->plugin) {
-		g_autofree char *path = lab_qemu_escape(spec->emulator->plugin);
-
-		lab_strings_add(argv, "-plugin", NULL);
-		lab_strings_addf(argv, "%s,fd=%d", path, LAB_QEMU_FD_BLOCKS);
-	} else {
-		lab_strings_add(argv, "-d", "in_asm", "-dfilter", NULL);
-		lab_strings_addf(argv, "%#" PRIx64 "..%#" PRIx64, LAB_KERNEL_SPACE, UINT64_MAX);
-		lab_strings_add(argv, "-D", NULL);
-		lab_strings_addf(argv, "/proc/self/fd/%d", LAB_QEMU_FD_BLOCKS);
-	}
+	lab_strings_add(argv, "-d", "in_asm", "-dfilter", NULL);
+	lab_strings_addf(argv, "%#" PRIx64 "..%#" PRIx64, LAB_KERNEL_SPACE, UINT64_MAX);
+	lab_strings_add(argv, "-D", NULL);
+	lab_strings_addf(argv, "/proc/self/fd/%d", LAB_QEMU_FD_RECORDS);
 }
 
 Recorder *lab_recorder_new(const LabEmulator *emulator, GError **error)
 {
-	g_auto(LabFd) fd = memfd_create("labctl-blocks", MFD_CLOEXEC);
-	void *table = fd < 0 ? MAP_FAILED : NULL;
+	PluginFile *file = lab_plugin_file_new(emulator->plugin ? sizeof(LabBlockTable) : 0, error);
 
-	if (!table && emulator->plugin)
-		table = ftruncate(fd, sizeof(LabBlockTable)) < 0 ?
-				MAP_FAILED :
-				mmap(NULL, sizeof(LabBlockTable), PROT_READ | PROT_WRITE,
-				     MAP_SHARED, fd, 0);
-	if (table != MAP_FAILED)
-		return g_memdup2(&(Recorder){ g_steal_fd(&fd), table, 0 }, sizeof(Recorder));
-	lab_fail_errno(error, "cannot make a file for the guest's coverage");
-	return NULL;
+	return file ? g_memdup2(&(Recorder){ file, 0 }, sizeof(Recorder)) : NULL;
 }
 
 void lab_recorder_free(Recorder *recorder)
 {
-	if (recorder->table)
-		munmap(recorder->table, sizeof(LabBlockTable));
-	lab_fd_close(recorder->fd);
+	lab_plugin_file_free(recorder->file);
 	g_free(recorder);
 }
 
 int lab_recorder_fd(const Recorder *recorder)
 {
-	return recorder->fd;
+	return recorder->file->fd;
 }
 
 static void add_byte(LabBlock *block, const char *digits)
@@ -142,10 +110,10 @@ static void take_logged(Recorder *recorder, GArray *blocks)
 {
 	struct stat status;
 
-	if (fstat(recorder->fd, &status) < 0 || (gsize)status.st_size <= recorder->taken)
+	if (fstat(recorder->file->fd, &status) < 0 || (gsize)status.st_size <= recorder->taken)
 		return;
 	gsize size = (gsize)status.st_size;
-	char *text = mmap(NULL, size, PROT_READ, MAP_SHARED, recorder->fd, 0);
+	char *text = mmap(NULL, size, PROT_READ, MAP_SHARED, recorder->file->fd, 0);
 
 	if (text == MAP_FAILED)
 		return;
@@ -156,8 +124,8 @@ static void take_logged(Recorder *recorder, GArray *blocks)
 
 void lab_recorder_take(Recorder *recorder, GArray *blocks)
 {
-	if (recorder->table)
-		take_marked(recorder->table, blocks);
+	if (recorder->file->table)
+		take_marked(recorder->file->table, blocks);
 	else
 		take_logged(recorder, blocks);
 }

@@ -8,7 +8,7 @@ typedef struct Recorder Recorder;
 
 Recorder *lab_recorder_new(const LabEmulator *emulator, GError **error);
 void lab_recorder_free(Recorder *recorder);
-int lab_recorder_fd(const Recorder *recorder); /* for QEMU, as LAB_QEMU_FD_BLOCKS */
+int lab_recorder_fd(const Recorder *recorder); /* for QEMU, as LAB_QEMU_FD_RECORDS */
 /* As lab_vm_take_blocks(). */
 void lab_recorder_take(Recorder *recorder, GArray *blocks);
 

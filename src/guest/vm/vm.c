@@ -135,6 +135,11 @@ void lab_vm_take_blocks(LabVm *vm, GArray *blocks)
 	vm->backend->take_blocks(vm, blocks);
 }
 
+const LabCountTable *lab_vm_counts(LabVm *vm)
+{
+	return vm->backend->counts ? vm->backend->counts(vm) : NULL;
+}
+
 void lab_vm_stop(LabVm *vm)
 {
 	LabVm shared = *vm;

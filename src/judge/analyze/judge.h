@@ -79,7 +79,14 @@ typedef struct {
 /* LabReadings in order of appearance: of rounds that count if `paired`, else of good trials. */
 GPtrArray *lab_judge_readings(const LabJudge *judge, LabMode mode, gboolean paired);
 LabReadings *lab_readings_find(const GPtrArray *all, const char *name);
-LabStrings *lab_judged_names(const LabCase *spec, const GPtrArray *all);
+/* Whether it is guest time in which several vCPUs took turns, and which so measures nothing. */
+gboolean lab_sample_has_turns(const LabCase *spec, LabMode mode, const LabSample *sample);
+/* Names of such times go to `set_aside`, and the counts of instructions are judged in their place.
+ */
+LabStrings *lab_judged_names(const LabCase *spec, LabMode mode, const GPtrArray *all,
+			     LabStrings *set_aside);
+/* Whether it is a level, such as vmstat.nr_free_pages, and no running total. */
+gboolean lab_counter_is_gauge(const char *name);
 /* Why `name` is not among them, with the names that are. */
 char *lab_readings_lack(const GPtrArray *all, const char *name);
 

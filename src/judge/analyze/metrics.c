@@ -18,6 +18,7 @@ typedef struct {
 	const char *accel;
 	gboolean compared;
 	LabMetricRule rule;
+	LabStrings *set_aside; /* see lab_judged_names() */
 } Clock;
 
 static double threshold_of(const LabCase *spec, LabMode mode, const char *accel)
@@ -44,7 +45,8 @@ static void append_change(GString *text, const LabMetric *metric)
 
 static char *explain(const Clock *clock, const LabMetric *metric)
 {
-	const char *what = clock->mode == LAB_MODE_INSTRUCTIONS ? "instruction count" :
+	const char *what = metric->turns			? "guest time" :
+			   clock->mode == LAB_MODE_INSTRUCTIONS ? "instruction count" :
 			   g_strcmp0(clock->accel, "kvm") == 0	? "wall time" :
 								  "emulated wall time";
 	GString *text = g_string_new(NULL);
@@ -71,6 +73,29 @@ static char *explain(const Clock *clock, const LabMetric *metric)
 	return g_string_free(text, FALSE);
 }
 
+/* Whether `name` is that counter, and is judged only in place of times that were set aside. */
+static gboolean stands_in(const Clock *clock, const char *name, LabInstructionKind counter)
+{
+	return clock->set_aside->len && g_str_equal(name, lab_counter_names[counter]) &&
+	       !lab_strings_contain(clock->judge->spec->measure->counters, name);
+}
+
+/* A stand-in gets the tightest bound of the times that it replaces, if they all have one. */
+static double accepted(const Clock *clock, const char *name)
+{
+	const GPtrArray *bounds = clock->judge->spec->accept;
+	double least = INFINITY;
+
+	if (!stands_in(clock, name, LAB_INSN_KERNEL))
+		return lab_values_get(bounds, name);
+	LAB_EACH (const char, time, clock->set_aside) {
+		if (isnan(lab_values_get(bounds, time)))
+			return NAN;
+		least = fmin(least, lab_values_get(bounds, time));
+	}
+	return least;
+}
+
 static LabMetric *metric_new(const Clock *clock, const char *name, gboolean judged)
 {
 	LabMetric *metric = lab_metric_new();
@@ -82,7 +107,7 @@ static LabMetric *metric_new(const Clock *clock, const char *name, gboolean judg
 	metric->baseline = metric->patched = metric->change = NAN;
 	metric->low = metric->high = metric->detectable = NAN;
 	metric->threshold = clock->rule.threshold;
-	metric->accept = lab_values_get(clock->judge->spec->accept, name);
+	metric->accept = accepted(clock, name);
 	metric->verdict = LAB_VERDICT_INCONCLUSIVE;
 	return metric;
 }
@@ -161,6 +186,7 @@ static gboolean compare(const Clock *clock, const LabReadings *readings, LabMetr
 	LabMetricRule rule = clock->rule;
 	gint64 pairs = clock->judge->usable[clock->mode];
 
+	metric->turns = lab_sample_has_turns(clock->judge->spec, clock->mode, readings->first);
 	metric->reason = obstacle(clock, readings);
 	if (metric->reason) {
 		show(metric, readings, G_MAXUINT);
@@ -194,12 +220,40 @@ static gboolean compare(const Clock *clock, const LabReadings *readings, LabMetr
 	return estimate.clear;
 }
 
+/*
+ * The kernel's instructions are the cost of the work only if both sides did the same work. A
+ * program that runs for a fixed time does less on a slower kernel, which then runs as many as
+ * before.
+ */
+static void require_same_work(LabMetric *user)
+{
+	if (user->verdict != LAB_VERDICT_REGRESSION && user->verdict != LAB_VERDICT_IMPROVED)
+		return;
+	g_free(user->reason);
+	user->verdict = LAB_VERDICT_INCONCLUSIVE;
+	user->reason = g_strdup_printf(
+		"%s went from %.0f to %.0f, so the sides did not do the same work; with several "
+		"vCPUs, name counters in `metrics`, or use the wall clock",
+		user->name, user->baseline, user->patched);
+}
+
+static char *explain_lack(const Clock *clock, const GPtrArray *all, const char *name)
+{
+	if (!stands_in(clock, name, LAB_INSN_KERNEL) && !stands_in(clock, name, LAB_INSN_USER))
+		return lab_readings_lack(all, name);
+	return g_strdup_printf("%s is guest time that several vCPUs shared, and QEMU did not count "
+			       "their instructions; use one vCPU, or the wall clock",
+			       (const char *)clock->set_aside->pdata[0]);
+}
+
 static void judge_clock(Clock *clock)
 {
 	LabJudge *judge = clock->judge;
 	g_autoptr(GPtrArray) all = lab_judge_readings(judge, clock->mode, clock->compared);
-	g_autoptr(LabStrings) judged = lab_judged_names(judge->spec, all);
+	g_autoptr(LabStrings) set_aside = lab_strings_new();
+	g_autoptr(LabStrings) judged = lab_judged_names(judge->spec, clock->mode, all, set_aside);
 
+	clock->set_aside = set_aside;
 	if (!all->len && judge->behaviour != LAB_VERDICT_PASS)
 		return;
 	clock->rule.alpha =
@@ -211,11 +265,14 @@ static void judge_clock(Clock *clock)
 		if (readings)
 			compare(clock, readings, metric);
 		else
-			metric->reason = lab_readings_lack(all, name);
+			metric->reason = explain_lack(clock, all, name);
+		if (stands_in(clock, name, LAB_INSN_USER))
+			require_same_work(metric);
 		g_ptr_array_add(judge->judgement->metrics, metric);
 	}
 	LAB_EACH (const LabReadings, readings, all) {
-		if (lab_strings_contain(judged, readings->first->name))
+		if (lab_strings_contain(judged, readings->first->name) ||
+		    (readings->first->counter && lab_counter_is_gauge(readings->first->name)))
 			continue;
 
 		g_autoptr(LabMetric) metric = metric_new(clock, readings->first->name, FALSE);

@@ -28,6 +28,15 @@ LAB_RECORD_DEFINE(LabObservation, lab_observation,
 		  LAB_FIELD(LabObservation, skipped_checks), LAB_FIELD(LabObservation, shell_error),
 		  LAB_FIELD(LabObservation, unmeasured));
 
+LAB_RECORD_DEFINE(LabMove, lab_move, LAB_FIELD(LabMove, name), LAB_FIELD(LabMove, baseline),
+		  LAB_FIELD(LabMove, patched), LAB_FIELD(LabMove, inlined),
+		  LAB_FIELD(LabMove, replaced));
+
+LAB_RECORD_DEFINE(LabBreakdown, lab_breakdown, LAB_FIELD(LabBreakdown, counter),
+		  LAB_FIELD(LabBreakdown, span), LAB_FIELD(LabBreakdown, baseline),
+		  LAB_FIELD(LabBreakdown, patched),
+		  LAB_FIELD_OF(LabBreakdown, functions, &lab_move_type));
+
 LAB_RECORD_DEFINE(LabMetric, lab_metric, LAB_FIELD(LabMetric, name), LAB_FIELD(LabMetric, unit),
 		  LAB_FIELD_OF(LabMetric, clock, lab_mode_names), LAB_FIELD(LabMetric, accel),
 		  LAB_FIELD(LabMetric, higher), LAB_FIELD(LabMetric, counter),
@@ -37,8 +46,9 @@ LAB_RECORD_DEFINE(LabMetric, lab_metric, LAB_FIELD(LabMetric, name), LAB_FIELD(L
 		  LAB_FIELD(LabMetric, high), LAB_FIELD(LabMetric, threshold),
 		  LAB_FIELD(LabMetric, accept), LAB_FIELD(LabMetric, detectable),
 		  LAB_FIELD(LabMetric, baseline_samples), LAB_FIELD(LabMetric, patched_samples),
-		  LAB_FIELD_OF(LabMetric, verdict, lab_verdict_names),
-		  LAB_FIELD(LabMetric, reason));
+		  LAB_FIELD_OF(LabMetric, verdict, lab_verdict_names), LAB_FIELD(LabMetric, reason),
+		  LAB_FIELD(LabMetric, turns),
+		  LAB_FIELD_OF(LabMetric, breakdown, &lab_breakdown_type));
 
 LAB_RECORD_DEFINE(LabSubtestVerdict, lab_subtest_verdict, LAB_FIELD(LabSubtestVerdict, name),
 		  LAB_FIELD_OF(LabSubtestVerdict, baseline, &lab_value_type),

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The boots' samples, sorted by metric, and which metrics are judged. */
 #include "judge.h"
+#include "observe.h"
 
 #include <math.h>
 
@@ -57,14 +58,20 @@ LabReadings *lab_readings_find(const GPtrArray *all, const char *name)
 	return NULL;
 }
 
-LabStrings *lab_judged_names(const LabCase *spec, const GPtrArray *all)
+static void add_if_on_clock(LabStrings *names, LabMode mode, const char *name)
+{
+	if (mode == LAB_MODE_INSTRUCTIONS || !g_strv_contains(lab_counter_names, name))
+		lab_strings_add_unique(names, name);
+}
+
+static LabStrings *names_asked_for(const LabCase *spec, LabMode mode, const GPtrArray *all)
 {
 	const LabMeasure *measure = spec->measure;
 	LabStrings *names = lab_strings_new();
 
 	LAB_EACH (const char, name, measure->metrics)
-		lab_strings_add_unique(names, name);
-	if (!measure->metrics->len) {
+		add_if_on_clock(names, mode, name);
+	if (!names->len) {
 		LAB_EACH (const LabReadings, readings, all)
 			if (readings->first->own)
 				lab_strings_add(names, readings->first->name, NULL);
@@ -74,10 +81,53 @@ LabStrings *lab_judged_names(const LabCase *spec, const GPtrArray *all)
 	if (!names->len)
 		lab_strings_add(names, "elapsed", NULL);
 	LAB_EACH (const char, name, measure->counters)
-		lab_strings_add_unique(names, name);
+		add_if_on_clock(names, mode, name);
 	LAB_EACH (const LabValue, bound, spec->accept)
-		lab_strings_add_unique(names, bound->name);
+		add_if_on_clock(names, mode, bound->name);
 	return names;
+}
+
+/* A rate, or a figure without a unit, is taken to come from the clock too. */
+static gboolean comes_from_the_clock(const LabSample *sample)
+{
+	const char *unit = sample->unit ?: "", *per = strrchr(unit, '/');
+
+	return !sample->counter && (sample->higher || !*unit || lab_unit_is_time(unit) ||
+				    (per && lab_unit_is_time(per + 1)));
+}
+
+gboolean lab_sample_has_turns(const LabCase *spec, LabMode mode, const LabSample *sample)
+{
+	return mode == LAB_MODE_INSTRUCTIONS && spec->machine && spec->machine->cpus > 1 &&
+	       comes_from_the_clock(sample);
+}
+
+LabStrings *lab_judged_names(const LabCase *spec, LabMode mode, const GPtrArray *all,
+			     LabStrings *set_aside)
+{
+	g_autoptr(LabStrings) asked = names_asked_for(spec, mode, all);
+	LabStrings *names = lab_strings_new();
+
+	LAB_EACH (const char, name, asked) {
+		const LabReadings *readings = lab_readings_find(all, name);
+
+		if (readings && lab_sample_has_turns(spec, mode, readings->first))
+			lab_strings_add(set_aside, name, NULL);
+		else
+			lab_strings_add(names, name, NULL);
+	}
+	if (set_aside->len) {
+		lab_strings_add_unique(names, lab_counter_names[LAB_INSN_KERNEL]);
+		lab_strings_add_unique(names, lab_counter_names[LAB_INSN_USER]);
+	}
+	return names;
+}
+
+gboolean lab_counter_is_gauge(const char *name)
+{
+	return g_regex_match_simple("^vmstat\\.(workingset_nodes|nr_(?!dirtied|written|vmscan_|"
+				    "throttled_written|foll_pin_|tlb_))",
+				    name, 0, 0);
 }
 
 char *lab_readings_lack(const GPtrArray *all, const char *name)

@@ -297,3 +297,30 @@ gboolean lab_symbols_locate(LabSymbols *symbols, LabFrame *frame)
 	}
 	return TRUE;
 }
+
+static void list_inlined(Dwarf_Die *parent, int depth, LabStrings *inlined)
+{
+	Dwarf_Die die;
+
+	for (int end = dwarf_child(parent, &die); !end && depth < NESTING_LIMIT;
+	     end = dwarf_siblingof(&die, &die)) {
+		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine && dwarf_diename(&die))
+			lab_strings_add_unique(inlined, dwarf_diename(&die));
+		list_inlined(&die, depth + 1, inlined);
+	}
+}
+
+char *lab_symbols_inlined(LabSymbols *symbols, guint64 address, LabStrings *inlined)
+{
+	if (symbols->dwarf && !symbols->units)
+		read_units(symbols);
+	const Range *range = symbols->units ? range_at(symbols->units, address) : NULL;
+	Dwarf_Die unit, die;
+
+	if (!range || !dwarf_offdie(symbols->dwarf, range->unit, &unit) || !dwarf_diename(&unit))
+		return NULL;
+	for (int end = dwarf_child(&unit, &die); !end; end = dwarf_siblingof(&die, &die))
+		if (dwarf_haspc(&die, address) == 1)
+			list_inlined(&die, 0, inlined);
+	return tree_path(symbols, &unit, dwarf_diename(&unit));
+}

@@ -37,7 +37,7 @@ static int run_here(Cli *cli, const LabNightlyRequest *request, GError **error)
 int cli_nightly_or_submit(Cli *cli, gboolean submit, GError **error)
 {
 	g_auto(GStrv) arch = NULL;
-	g_autofree char *server = NULL, *tree = NULL, *suite = NULL;
+	g_autofree char *server = NULL, *tree = NULL, *suite = NULL, *time = NULL;
 	gint64 dismissed = G_MININT64, priority = CLI_NO_PRIORITY;
 	LabNightlyRequest request = { .command = cli->command };
 	const GOptionEntry queued[] = { CLI_PRIORITY(&priority), CLI_SERVER(&server) };
@@ -49,6 +49,7 @@ int cli_nightly_or_submit(Cli *cli, gboolean submit, GError **error)
 		CLI_TEXT("tree", 0, &tree, "Fetch from this copy of linux-next", "URL"),
 		CLI_TEXT("suite", 0, &suite, "Run this suite in place of `nightly`", "NAME"),
 		CLI_LIST("arch", 'a', &arch, "Run only on this architecture; repeatable", "ARCH"),
+		CLI_TEXT("time", 0, &time, "Begin nothing long after this time (8h)", "TIME"),
 		CLI_FLAG("again", 0, &request.again, "Test the newest tag even if that was done"),
 		CLI_FLAG("no-bisect", 0, &request.no_bisect, "Do not bisect new regressions"),
 		CLI_NUMBER("keep", &request.keep, "Remove the runs of all but the last N nights"),
@@ -65,6 +66,7 @@ int cli_nightly_or_submit(Cli *cli, gboolean submit, GError **error)
 
 	request.tree = tree;
 	request.suite = suite;
+	request.time = time;
 	request.arches = arches;
 	if (!submit)
 		return run_here(cli, &request, error);

@@ -87,7 +87,7 @@ static int compare(const CliComparison *comparison, const CliDirect *direct, GEr
 int cli_run_or_submit(Cli *cli, gboolean submit, GError **error)
 {
 	g_auto(GStrv) patched = NULL, only = NULL, param = NULL;
-	g_autofree char *baseline = NULL;
+	g_autofree char *baseline = NULL, *clock = NULL;
 	g_auto(CliComparison) comparison = { .cli = cli, .submit = submit };
 	LabOverrides *overrides = &comparison.overrides;
 	g_auto(CliFlags) flags = { 0 };
@@ -103,6 +103,8 @@ int cli_run_or_submit(Cli *cli, gboolean submit, GError **error)
 		CLI_LIST("case", 0, &only, "Run only this case; repeatable", "NAME"),
 		CLI_LIST("param", 0, &param, "Set a parameter; V1,V2 sweeps it", "NAME=VALUE"),
 		CLI_FLAG("aa", 0, &overrides->aa, "Compare the baseline with itself"),
+		CLI_TEXT("clock", 0, &clock, "Measure on this clock: instructions or wall",
+			 "CLOCK"),
 		CLI_FLAG("callgraph", 0, &overrides->callgraph,
 			 "Show where the cost of measured cases went"),
 		CLI_FLAG("coverage", 0, &comparison.request.coverage,
@@ -116,6 +118,7 @@ int cli_run_or_submit(Cli *cli, gboolean submit, GError **error)
 	g_autoptr(LabStrings) cases = cli_strings(only), params = cli_strings(param);
 
 	overrides->baseline = baseline;
+	overrides->clock = clock;
 	overrides->patched = sides;
 	overrides->cases = cases;
 	overrides->params = params;

@@ -33,6 +33,14 @@ static void write_regression(Page *page, json_object *regression)
 	PUT(page,
 	    "</dd>\n<dt>state as of</dt><dd>%s</dd>\n<dt>last good</dt><dd><code>%s</code></dd>\n",
 	    TEXT(regression, "tag"), commit(page, regression, "good"));
+	json_object *first = json_object_array_get_idx(lab_json_get(regression, "symptoms"), 0);
+	const char *heading = "moved";
+
+	LAB_JSON_EACH (function, lab_json_get(first, "functions")) {
+		PUT(page, "<dt>%s</dt><dd><code>%s</code></dd>\n", heading,
+		    json_object_get_string(function));
+		heading = "";
+	}
 	if (lab_json_get(regression, "culprit"))
 		PUT(page, "<dt>culprit</dt><dd><code>%s</code> %s</dd>\n",
 		    commit(page, regression, "culprit"), TEXT(regression, "subject"));

@@ -25,6 +25,7 @@ LabParcel *lab_job_pack_nightly(const LabEnv *env, const LabNightlyRequest *requ
 	lab_json_set(parcel->request, "nightly", nightly);
 	lab_json_set_text(nightly, "tree", request->tree);
 	lab_json_set_text(nightly, "suite", request->suite);
+	lab_json_set_text(nightly, "time", request->time);
 	lab_json_set(nightly, "arches", request->arches ? lab_json_strings(request->arches) : NULL);
 	lab_json_set_bool(nightly, "again", request->again);
 	lab_json_set_bool(nightly, "no_bisect", request->no_bisect);
@@ -52,6 +53,7 @@ gboolean job_execute_nightly(const LabEnv *env, json_object *request, LabJobResu
 	const LabNightlyRequest nightly = {
 		.tree = lab_json_get_text(asked, "tree"),
 		.suite = lab_json_get_text(asked, "suite"),
+		.time = lab_json_get_text(asked, "time"),
 		.arches = arches,
 		.again = lab_json_get_bool(asked, "again"),
 		.no_bisect = lab_json_get_bool(asked, "no_bisect"),

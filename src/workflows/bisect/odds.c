@@ -82,3 +82,33 @@ double odds_share(const LabMetric *ends, const LabMetric *part)
 		return piece / whole;
 	return (part->patched - part->baseline) / (ends->patched - ends->baseline);
 }
+
+/* The logarithms of an interval's ends, as shares of the whole change. The smaller comes first. */
+static void shares_of(const LabMetric *ends, const LabMetric *part, double shares[2])
+{
+	shares[ends->change < 0] = log1p(part->low) / log1p(ends->change);
+	shares[ends->change >= 0] = log1p(part->high) / log1p(ends->change);
+}
+
+double lab_bisect_midpoint_share(const LabBisection *result)
+{
+	const LabMetric *ends = result->target ? result->target->metric : NULL;
+	double below = 0, above = 1, own = NAN;
+
+	if (!ends || odds_from_bad_end(ends))
+		return NAN;
+	LAB_EACH (const LabBisectStep, step, result->steps) {
+		double shares[2];
+
+		if (!step->metric)
+			continue;
+		shares_of(ends, step->metric, shares);
+		if (step->purpose == LAB_BISECT_CONFIRM)
+			own = fmin(own, shares[1]);
+		else if (step->purpose == LAB_BISECT_SEARCH && step->mark == LAB_BISECT_GOOD)
+			below = fmax(below, shares[0]);
+		else if (step->purpose == LAB_BISECT_SEARCH && step->mark == LAB_BISECT_BAD)
+			above = fmin(above, shares[1]);
+	}
+	return isnan(own) ? above - below : own;
+}

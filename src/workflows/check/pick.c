@@ -4,8 +4,6 @@
 
 #include "lab/choice.h"
 
-#include <fnmatch.h>
-
 #define FOR_TESTS 0.6 /* of --time; the rest is for the suite, and for error paths */
 #define BOOT_SCENARIO                                                                      \
 	"{name: each-patch, description: The kernel builds and boots after every patch., " \
@@ -146,15 +144,6 @@ static gboolean is_picked(const Picking *picking, const LabScenario *scenario)
 	return FALSE;
 }
 
-/* Whether it lies under a prefix, or matches a glob, of `covers`. */
-static gboolean is_covered(const char *path, const LabStrings *covers)
-{
-	LAB_EACH (const char, pattern, covers)
-		if (g_str_has_prefix(path, pattern) || fnmatch(pattern, path, FNM_LEADING_DIR) == 0)
-			return TRUE;
-	return FALSE;
-}
-
 /* NULL if there is no reason to run it. */
 static char *reason_to_run(const Picking *picking, const LabSuite *suite, const char *file,
 			   const LabScenario *scenario)
@@ -163,14 +152,9 @@ static char *reason_to_run(const Picking *picking, const LabSuite *suite, const 
 		return NULL;
 	if (lab_strings_contain(suite->always, file))
 		return g_strdup_printf("the %s suite always runs it", suite->name);
-	LAB_EACH (const char, path, picking->series->about->touched) {
-		const LabArch *arch = lab_path_arch(path);
+	const char *path = lab_scenario_covered_path(scenario, picking->series->about->touched);
 
-		if ((!arch || g_str_equal(arch->name, scenario->arch)) &&
-		    is_covered(path, scenario->covers))
-			return g_strdup_printf("it covers %s", path);
-	}
-	return NULL;
+	return path ? g_strdup_printf("it covers %s", path) : NULL;
 }
 
 static char *read_patched(const char *path, void *repo)

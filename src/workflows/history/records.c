@@ -16,7 +16,8 @@ LAB_RECORD_DEFINE(LabTrackedSymptom, lab_tracked_symptom,
 		  LAB_FIELD_OF(LabTrackedSymptom, mode, lab_mode_names),
 		  LAB_FIELD(LabTrackedSymptom, shown), LAB_FIELD(LabTrackedSymptom, missed),
 		  LAB_FIELD(LabTrackedSymptom, change), LAB_FIELD(LabTrackedSymptom, least),
-		  LAB_FIELD(LabTrackedSymptom, most), LAB_FIELD(LabTrackedSymptom, threshold));
+		  LAB_FIELD(LabTrackedSymptom, most), LAB_FIELD(LabTrackedSymptom, threshold),
+		  LAB_FIELD(LabTrackedSymptom, functions));
 
 LAB_RECORD_DEFINE(LabRegression, lab_regression, LAB_FIELD(LabRegression, id),
 		  LAB_FIELD_OF(LabRegression, state, lab_regression_state_names),
@@ -29,12 +30,14 @@ LAB_RECORD_DEFINE(LabRegression, lab_regression, LAB_FIELD(LabRegression, id),
 		  LAB_FIELD(LabRegression, no_culprit), LAB_FIELD(LabRegression, first_run),
 		  LAB_FIELD(LabRegression, confirm_run), LAB_FIELD(LabRegression, last_run),
 		  LAB_FIELD(LabRegression, mainline), LAB_FIELD(LabRegression, watched),
+		  LAB_FIELD(LabRegression, drift),
 		  LAB_FIELD_OF(LabRegression, symptoms, &lab_tracked_symptom_type));
 
 LAB_RECORD_DEFINE(LabNightResult, lab_night_result, LAB_FIELD(LabNightResult, scenario),
 		  LAB_FIELD(LabNightResult, arch),
 		  LAB_FIELD_OF(LabNightResult, verdict, lab_verdict_names),
-		  LAB_FIELD(LabNightResult, reason), LAB_FIELD(LabNightResult, run));
+		  LAB_FIELD(LabNightResult, reason), LAB_FIELD(LabNightResult, run),
+		  LAB_FIELD(LabNightResult, left_out));
 
 LAB_RECORD_DEFINE(LabNight, lab_night, LAB_FIELD(LabNight, id),
 		  LAB_FIELD_OF(LabNight, state, lab_night_state_names),

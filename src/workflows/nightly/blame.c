@@ -4,6 +4,10 @@
 
 #include "lab/collections.h"
 
+#include <math.h>
+
+#define DRIFT_SHARE (1.0 / 3) /* of a cost; a commit with less is not called its culprit */
+
 static LabBisection *bisect(const Night *night, const LabTrackedSymptom *symptom, const char *good,
 			    const char *bad, GError **error)
 {
@@ -72,6 +76,12 @@ static LabBisection *try_suspects(const Night *night, const LabTrackedSymptom *s
 	return NULL;
 }
 
+static void add_news(Night *night, LabRegression *regression)
+{
+	if (!g_ptr_array_find(night->changes, regression, NULL))
+		g_ptr_array_add(night->changes, regression);
+}
+
 static gboolean blame(Night *night, LabRegression *regression, LabStrings *suspects, GError **error)
 {
 	const LabTrackedSymptom *symptom = regression->symptoms->pdata[0];
@@ -87,6 +97,16 @@ static gboolean blame(Night *night, LabRegression *regression, LabStrings *suspe
 	g_clear_pointer(&regression->no_culprit, g_free);
 	regression->bisection = result ? g_path_get_basename(result->dir) : NULL;
 	night->tally.error |= cause && !g_error_matches(cause, LAB_ERROR, LAB_ERROR_INPUT);
+	if (result && lab_bisect_midpoint_share(result) < DRIFT_SHARE) {
+		regression->drift = TRUE;
+		regression->no_culprit = g_strdup_printf(
+			"the cost is spread over many commits; the one at its midpoint has at most "
+			"%.0f%% of it",
+			ceil(100 * fmax(lab_bisect_midpoint_share(result), 0)));
+		words_describe(regression);
+		add_news(night, regression);
+		return TRUE;
+	}
 	if (!convicts(result)) {
 		const char *why = cause ? cause->message : "the ends differed in another way";
 
@@ -98,8 +118,7 @@ static gboolean blame(Night *night, LabRegression *regression, LabStrings *suspe
 	regression->subject = words_line(result->culprit->subject);
 	regression->fixes = words_line(result->fixes);
 	lab_strings_add_unique(suspects, regression->culprit);
-	if (!g_ptr_array_find(night->changes, regression, NULL))
-		g_ptr_array_add(night->changes, regression);
+	add_news(night, regression);
 	return TRUE;
 }
 
@@ -108,11 +127,15 @@ gboolean blame_regressions(Night *night, GError **error)
 	g_autoptr(LabStrings) suspects = lab_strings_new();
 
 	LAB_EACH (LabRegression, regression, night->regressions) {
+		const char *late = budget_bars_bisection(night);
+
 		if (regression->state > LAB_REGRESSION_STILL || regression->bisection ||
 		    !runs_unit(night, regression->symptoms->pdata[0]))
 			continue;
 		if (night->request->no_bisect || !night->env->services->nightly.bisect)
 			lab_text_set(&regression->no_culprit, "bisection is turned off");
+		else if (late)
+			lab_text_set(&regression->no_culprit, late);
 		else if (!blame(night, regression, suspects, error))
 			return FALSE;
 	}

@@ -121,6 +121,8 @@ gboolean follow_regressions(Night *night, GError **error)
 		gboolean news;
 
 		adopt_stray(regression, symptoms);
+		LAB_EACH (const LabTrackedSymptom, symptom, symptoms)
+			track_follow_drift(regression, symptom);
 		if (!track_update(regression, night->record, &comparer, &news, error))
 			return FALSE;
 		if (news)

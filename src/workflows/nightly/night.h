@@ -18,6 +18,9 @@ typedef struct {
 	LabHistory *history;
 	LabSuite *suite;
 	LabNight *record;
+	LabNight *previous; /* the last that finished; empty if there is none */
+	double began;
+	double seconds;		/* that it may take */
 	GPtrArray *units;	/* Unit */
 	GHashTable *runs;	/* Run, by name */
 	GPtrArray *regressions; /* LabRegression: the watched ones, then tonight's */
@@ -59,6 +62,8 @@ typedef struct {
 typedef struct {
 	LabScenario *scenario;
 	GPtrArray *choices; /* LabChoice, if its tests were picked; or NULL */
+	gint64 waited;	    /* nights in a row that left it out */
+	gboolean fresh;	    /* it is for code that has changed since the last night */
 	const Run *run;
 } Unit;
 
@@ -73,6 +78,15 @@ const Run *runs_case(Night *night, const LabTrackedSymptom *symptom, const char 
 		     gint64 trials, GError **error);
 /* Removes the runs and bisections of all but the newest nights, unless they are still needed. */
 gboolean runs_prune(const Night *night, gint64 nights, GError **error);
+
+/* ---- budget.c ---- */
+
+gboolean budget_read(Night *night, GError **error);
+/* Sorts the units: those that have waited longest, and then those for new code. */
+void budget_order(Night *night);
+/* Each gives why it is too late to begin one, or NULL. */
+const char *budget_bars_scenario(const Night *night);
+const char *budget_bars_bisection(const Night *night);
 
 /* ---- symptoms.c ---- */
 

@@ -13,6 +13,7 @@ static void night_clear(Night *night)
 	g_clear_pointer(&night->suite, lab_suite_free);
 	g_clear_pointer(&night->regressions, g_ptr_array_unref);
 	lab_night_free(night->record);
+	lab_night_free(night->previous);
 	g_ptr_array_unref(night->units);
 	g_hash_table_unref(night->runs);
 	g_ptr_array_unref(night->changes);
@@ -76,7 +77,8 @@ static gboolean read_request(Night *night, GError **error)
 		return FALSE;
 	night->record->suite = g_strdup(night->suite->name);
 	night->record->tree = lab_url_shown(night->tree);
-	return choose_arches(night, error) && send_check(night->env, error);
+	return budget_read(night, error) && choose_arches(night, error) &&
+	       send_check(night->env, error);
 }
 
 static gboolean covers(const LabNight *earlier, const LabNight *wanted)
@@ -118,6 +120,10 @@ static gboolean consult_history(Night *night, gboolean *due, GError **error)
 		stale |= earlier->state == LAB_NIGHT_DONE &&
 			 strverscmp(earlier->tag ?: "", night->record->tag) > 0;
 		tested |= earlier->state == LAB_NIGHT_DONE && covers(earlier, night->record);
+		if (earlier->state == LAB_NIGHT_DONE && !night->previous->id) {
+			lab_night_free(night->previous);
+			night->previous = lab_night_copy(earlier);
+		}
 		if (earlier->state == LAB_NIGHT_RUNNING)
 			g_ptr_array_add(unfinished, g_steal_pointer(&earlier));
 	}
@@ -219,6 +225,7 @@ static gboolean work(Night *night, GError **error)
 	LabNight *record = night->record;
 	g_autoptr(LabStrings) needed = lab_strings_new();
 
+	night->began = lab_now();
 	if (!begin(night, error) ||
 	    !(night->regressions = lab_history_watched(night->history, error)))
 		return FALSE;
@@ -350,6 +357,7 @@ json_object *lab_nightly(const LabEnv *env, const LabNightlyRequest *request, GE
 							      DEFAULT_TREE,
 		.mirror = g_build_filename(env->state_dir, "nightly", "linux.git", NULL),
 		.record = lab_night_new(),
+		.previous = lab_night_new(),
 		.units = g_ptr_array_new_with_free_func((GDestroyNotify)unit_free),
 		.runs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 					      (GDestroyNotify)run_free),

@@ -27,14 +27,19 @@ void unit_free(Unit *unit)
 	g_free(unit);
 }
 
+static char *name_of(const Night *night, const LabScenario *scenario, const char *purpose)
+{
+	g_autofree char *slug = lab_text_slug(scenario->name);
+
+	return g_strjoin("-", night->record->name, slug, scenario->arch, purpose, NULL);
+}
+
 /* Only an interruption is a failure: anything else costs just this run. */
 static const Run *perform(Night *night, const Unit *unit, const char *purpose, const char *why,
 			  GError **error)
 {
 	const LabScenario *scenario = unit->scenario;
-	g_autofree char *slug = lab_text_slug(scenario->name);
-	g_autofree char *name =
-		g_strjoin("-", night->record->name, slug, scenario->arch, purpose, NULL);
+	g_autofree char *name = name_of(night, scenario, purpose);
 	Run *run = g_hash_table_lookup(night->runs, name);
 
 	if (run)
@@ -204,6 +209,27 @@ static void add_picked_tests(Night *night)
 		add_untested(night, LAB_PICKED_TESTS, NULL, cause->message);
 }
 
+/* The first is always run, so that every scenario gets its turn in the end. So is one that has
+ * begun. */
+static gboolean leave_out(Night *night, Unit *unit)
+{
+	const char *why = budget_bars_scenario(night);
+	g_autofree char *name = name_of(night, unit->scenario, NULL);
+	g_autofree char *dir = g_build_filename(night->env->state_dir, "runs", name, NULL);
+
+	if (!why || unit == night->units->pdata[0] || g_file_test(dir, G_FILE_TEST_EXISTS))
+		return FALSE;
+	Run *run = g_memdup2(&(Run){ .name = g_steal_pointer(&name), .problem = g_strdup(why) },
+			     sizeof(Run));
+
+	g_hash_table_insert(night->runs, run->name, run);
+	unit->run = run;
+	add_result(night, unit->scenario->name, unit->scenario->arch, why)->left_out =
+		unit->waited + 1;
+	night->tally.inconclusive = TRUE;
+	return TRUE;
+}
+
 gboolean runs_suite(Night *night, GError **error)
 {
 	g_autofree char *why = g_strconcat(night->record->tag, " against its mainline base", NULL);
@@ -212,7 +238,10 @@ gboolean runs_suite(Night *night, GError **error)
 		add_units(night, path, NULL);
 	if (night->suite->test_profile)
 		add_picked_tests(night);
+	budget_order(night);
 	LAB_EACH (Unit, unit, night->units) {
+		if (leave_out(night, unit))
+			continue;
 		if (!(unit->run = perform(night, unit, NULL, why, error)))
 			return FALSE;
 		add_run_result(night, unit);

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#define NAMED_FUNCTIONS 5
 #define RECURS 2 /* trials; a symptom that is rarer does not name the regression */
 
 /* One case of a run, with its trials read again. */
@@ -62,7 +63,7 @@ static LabTrackedSymptom *add(GPtrArray *found, const Reading *reading, LabTrack
 		LAB_EACH (const LabObservation, seen, reading->tag) {
 			g_autoptr(GPtrArray) symptoms = lab_trial_symptoms(seen);
 
-			if (seen->trial->mode != LAB_MODE_CALLGRAPH &&
+			if (seen->trial->mode <= LAB_MODE_WALL &&
 			    (!pass || (name ? lab_symptoms_find(symptoms, name) != NULL :
 					      symptoms->len > 0)))
 				tracked->mode = seen->trial->mode;
@@ -101,13 +102,20 @@ static void add_new_symptoms(GPtrArray *found, const Reading *reading)
 	}
 }
 
+static void name_functions(const LabBreakdown *breakdown, LabStrings *functions)
+{
+	LAB_EACH (const LabMove, move, breakdown->functions)
+		if (functions->len < NAMED_FUNCTIONS)
+			lab_strings_addf(functions, "%s %+.10g", move->name,
+					 round(10 * (move->patched - move->baseline)) / 10);
+}
+
 static void add_metrics(GPtrArray *found, const Reading *reading)
 {
 	g_autoptr(LabStrings) added = lab_strings_new();
 
 	LAB_EACH (const LabMetric, metric, reading->judged->judgement->metrics) {
-		if (!lab_metric_has_verdict(metric) || metric->verdict != LAB_VERDICT_REGRESSION ||
-		    lab_strings_contain(added, metric->name))
+		if (!lab_metric_regressed(metric) || lab_strings_contain(added, metric->name))
 			continue;
 		LabTrackedSymptom *tracked = add(found, reading, LAB_TRACKED_METRIC, metric->name);
 		double most = fmax(fabs(metric->low), fabs(metric->high));
@@ -119,6 +127,8 @@ static void add_metrics(GPtrArray *found, const Reading *reading)
 		/* With no upper bound, a cost would excuse any that came later. */
 		tracked->most = isfinite(most) ? most : tracked->least;
 		tracked->threshold = metric->threshold;
+		if (metric->breakdown)
+			name_functions(metric->breakdown, tracked->functions);
 	}
 }
 

@@ -85,6 +85,13 @@ gboolean track_explains(const LabRegression *regression, const LabTrackedSymptom
 	return FALSE;
 }
 
+void track_follow_drift(LabRegression *regression, const LabTrackedSymptom *tonight)
+{
+	LAB_EACH (LabTrackedSymptom, known, regression->symptoms)
+		if (regression->drift && track_same(known, tonight) && !outgrows(tonight, known))
+			known->most = MAX(known->most, tonight->most);
+}
+
 /* The clean trials that show a kernel to be free of the symptom. */
 static gint64 needed(const LabTrackedSymptom *symptom)
 {
@@ -226,6 +233,13 @@ gboolean track_update(LabRegression *regression, const LabNight *night, const Co
 		    !look_for_fix(regression, symptom, comparer, &summary, error))
 			return FALSE;
 	conclude(regression, night, &summary);
-	*news = regression->state != before;
+	/* No commit will be reverted for drift, so it is told once, and ends when mainline has it.
+	 */
+	if (regression->drift && regression->state == LAB_REGRESSION_MAINLINE) {
+		regression->state = LAB_REGRESSION_DISMISSED;
+		regression->watched = FALSE;
+		lab_text_set(&regression->reason, "it is drift, and mainline has taken it in");
+	}
+	*news = regression->state != before && !regression->drift;
 	return TRUE;
 }

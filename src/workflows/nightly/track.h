@@ -35,6 +35,9 @@ gboolean track_related(const LabTrackedSymptom *a, const LabTrackedSymptom *b);
 /* Whether a symptom of tonight is no news, as it is this regression's. */
 gboolean track_explains(const LabRegression *regression, const LabTrackedSymptom *symptom);
 
+/* Drift that creeps on stays the same drift. Only a jump in one night is a new regression. */
+void track_follow_drift(LabRegression *regression, const LabTrackedSymptom *tonight);
+
 /* Moves a watched regression on by one night. Sets *news if its state is worth a message. */
 gboolean track_update(LabRegression *regression, const LabNight *night, const Comparer *comparer,
 		      gboolean *news, GError **error);

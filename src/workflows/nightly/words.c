@@ -59,7 +59,8 @@ void words_describe(LabRegression *regression)
 	g_free(regression->title);
 	g_free(regression->where);
 	regression->title = others->len ? g_strdup_printf("%s, and %u more", title, others->len) :
-					  g_steal_pointer(&title);
+			    regression->drift ? g_strconcat("drift of ", title, NULL) :
+						g_steal_pointer(&title);
 	regression->where = g_strdup_printf("%s/%s on %s", first->scenario, first->label, list);
 }
 
@@ -92,7 +93,18 @@ static void add_regression(GString *text, json_object *regression)
 	g_string_append_printf(text, "  Where:    %s\n  Since:    %s\n  Seen:     %s\n",
 			       text_of(regression, "where"), text_of(regression, "first_tag"),
 			       text_of(regression, "reason"));
-	if (*text_of(regression, "culprit"))
+	json_object *first = json_object_array_get_idx(lab_json_get(regression, "symptoms"), 0);
+	const char *heading = "Moved:";
+
+	LAB_JSON_EACH (function, lab_json_get(first, "functions")) {
+		g_string_append_printf(text, "  %-9s %s\n", heading,
+				       json_object_get_string(function));
+		heading = "";
+	}
+	if (lab_json_get_bool(regression, "drift"))
+		g_string_append_printf(text, "  Culprit:  none: %s\n",
+				       text_of(regression, "no_culprit"));
+	else if (*text_of(regression, "culprit"))
 		g_string_append_printf(text, "  Culprit:  %.12s (\"%s\")\n",
 				       text_of(regression, "culprit"),
 				       text_of(regression, "subject"));

@@ -48,6 +48,8 @@ static const LabSetting settings[] = {
 	  "a list of architectures" },
 	{ "nightly", "at", "LABCTL_NIGHTLY_AT", LAB_SETTING_TEXT, AT(nightly.at),
 	  "([01]?[0-9]|2[0-3]):[0-5][0-9]", "a time of day, such as 06:30" },
+	{ "nightly", "time", "LABCTL_NIGHTLY_TIME", LAB_SETTING_TEXT, AT(nightly.time),
+	  "[0-9.]+ ?[a-z]*", "a length of time, such as 90m or 6h" },
 	{ "nightly", "bisect", "LABCTL_NIGHTLY_BISECT", LAB_SETTING_BOOL, AT(nightly.bisect), NULL,
 	  NULL },
 	{ "nightly", "webhook", "LABCTL_NIGHTLY_WEBHOOK", LAB_SETTING_TEXT, AT(nightly.webhook),

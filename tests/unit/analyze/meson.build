@@ -1,2 +1,2 @@
-tests = ['metrics', 'outcomes', 'output', 'rates', 'symptoms', 'verdicts']
+tests = ['counts', 'metrics', 'outcomes', 'output', 'rates', 'symptoms', 'verdicts']
 helpers = files('fixture.c')

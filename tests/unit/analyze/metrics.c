@@ -210,6 +210,65 @@ static void each_judged_metric_and_series_widens_the_interval(void)
 	g_assert_cmpfloat(width(spec, "time user 1", 1), ==, width(spec, "", 1));
 }
 
+#define SMP(op, kernel, user) OP(op) "; count insn.kernel " #kernel "; count insn.user " #user
+
+static LabCase *new_smp_case(const char *clocks)
+{
+	LabCase *spec = new_measured_case(clocks);
+
+	spec->machine = spec->machine ?: lab_machine_new();
+	spec->machine->cpus = 2;
+	return spec;
+}
+
+static void time_that_vcpus_shared_decides_nothing(void)
+{
+	g_autoptr(LabCase) spec = new_smp_case("instructions");
+	g_autoptr(Run) halved = run_case(spec, SMP(200, 9000, 500), SMP(100, 9000, 500));
+	g_autoptr(Run) uncounted = run_case(spec, OP(100), OP(200));
+
+	g_assert_true(find(halved, "op")->turns && !find(halved, "op")->judged);
+	assert_says(find(halved, "op")->reason, "guest time");
+	assert_verdict(uncounted->judgement->verdict, "inconclusive");
+	assert_says(uncounted->judgement->reason, "op is guest time that several vCPUs shared");
+	check(spec, SMP(100, 9000, 500), SMP(200, 9000, 500), "insn.kernel", "unchanged", 3, "");
+	check(spec, SMP(100, 9000, 500), SMP(100, 9900, 500), "insn.kernel", "regression", 3,
+	      "+10");
+	lab_values_set(spec->accept, "op", 0.5);
+	check(spec, SMP(100, 9000, 500), SMP(100, 9900, 500), "insn.kernel", "accepted", 3, "50%");
+}
+
+static void a_fixed_time_of_less_work_is_no_pass(void)
+{
+	g_autoptr(LabCase) spec = new_smp_case("instructions");
+
+	check(spec, SMP(100, 9000, 500), SMP(125, 9050, 400), "insn.user", "inconclusive", 3,
+	      "did not do the same work");
+}
+
+static void only_what_comes_from_the_instruction_clock_is_set_aside(void)
+{
+	g_autoptr(LabCase) wall = new_smp_case("wall");
+	g_autoptr(LabCase) spec = new_smp_case("instructions");
+
+	lab_strings_add(wall->measure->metrics, "tlbi.broadcast", NULL);
+	lab_strings_add(wall->measure->counters, "tlbi.broadcast", NULL);
+	check(wall, OP(1000), OP(3000), "op", "regression", 9, "wall time");
+	check(spec, "say METRIC size 100 pages", "say METRIC size 200 pages", "size", "regression",
+	      3, "");
+}
+
+static void gauges_are_not_shown_as_costs(void)
+{
+	g_autoptr(LabCase) spec = new_measured_case("");
+	g_autoptr(Run) run =
+		run_case(spec, OP(1) "; count vmstat.nr_free_pages -9; count vmstat.nr_dirtied 9",
+			 OP(1) "; count vmstat.nr_free_pages 90; count vmstat.nr_dirtied 90");
+
+	g_assert_null(find(run, "vmstat.nr_free_pages"));
+	g_assert_nonnull(find(run, "vmstat.nr_dirtied"));
+}
+
 static void a_thousand_trials_are_judged(void)
 {
 	g_autoptr(LabCase) spec = new_measured_case("wall");
@@ -232,6 +291,10 @@ int main(int argc, char **argv)
 	ADD_TEST(a_side_that_crashed_has_no_timing);
 	ADD_TEST(claims_follow_the_metrics);
 	ADD_TEST(each_judged_metric_and_series_widens_the_interval);
+	ADD_TEST(time_that_vcpus_shared_decides_nothing);
+	ADD_TEST(a_fixed_time_of_less_work_is_no_pass);
+	ADD_TEST(only_what_comes_from_the_instruction_clock_is_set_aside);
+	ADD_TEST(gauges_are_not_shown_as_costs);
 	ADD_TEST(a_thousand_trials_are_judged);
 	return g_test_run();
 }

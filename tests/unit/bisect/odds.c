@@ -88,6 +88,40 @@ static void measures_a_count_from_zero_against_the_bad_end(void)
 			  0.75);
 }
 
+static void add_step(LabBisection *result, LabBisectPurpose purpose, LabBisectMark mark,
+		     double change)
+{
+	LabBisectStep *step = lab_bisect_step_new();
+
+	step->purpose = purpose;
+	step->mark = mark;
+	step->metric = lab_metric_new();
+	step->metric->low = change - 0.0005;
+	step->metric->high = change + 0.0005;
+	g_ptr_array_add(result->steps, step);
+}
+
+static void bounds_the_share_of_the_commit_at_the_midpoint(void)
+{
+	/* A throughput that falls is a cost too. */
+	for (int sign = -1; sign <= 1; sign += 2) {
+		g_autoptr(LabBisection) result = lab_bisection_new();
+
+		g_assert_true(isnan(lab_bisect_midpoint_share(result)));
+		result->target = lab_bisect_target_new();
+		result->target->metric = lab_metric_new();
+		result->target->metric->change = sign * 0.04;
+		g_assert_cmpfloat(lab_bisect_midpoint_share(result), ==, 1);
+		add_step(result, LAB_BISECT_SEARCH, LAB_BISECT_GOOD, sign * 0.018);
+		add_step(result, LAB_BISECT_SEARCH, LAB_BISECT_SKIP, sign * 0.02);
+		add_step(result, LAB_BISECT_SEARCH, LAB_BISECT_BAD, sign * 0.023);
+		g_assert_cmpfloat_with_epsilon(lab_bisect_midpoint_share(result), 0.15, 0.01);
+		/* Those two lay on different branches, as the suspect's own parent shows. */
+		add_step(result, LAB_BISECT_CONFIRM, LAB_BISECT_UNMARKED, sign * 0.022);
+		g_assert_cmpfloat_with_epsilon(lab_bisect_midpoint_share(result), 0.56, 0.01);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -98,5 +132,6 @@ int main(int argc, char **argv)
 	ADD(stops_a_probe);
 	ADD(places_a_metric_by_its_whole_interval);
 	ADD(measures_a_count_from_zero_against_the_bad_end);
+	ADD(bounds_the_share_of_the_commit_at_the_midpoint);
 	return g_test_run();
 }

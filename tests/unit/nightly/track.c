@@ -260,6 +260,29 @@ static void test_identity(void)
 	}
 }
 
+static void test_drift_is_told_once_and_ends_in_mainline(void)
+{
+	g_auto(World) world = world_of(LAB_TRACKED_METRIC);
+	LabTrackedSymptom *known = world.regression->symptoms->pdata[0];
+	g_autoptr(LabTrackedSymptom) tonight = lab_tracked_symptom_copy(known);
+
+	world.regression->drift = TRUE;
+	known->threshold = 0.01;
+	known->most = 0.02;
+	for (int night = 1; night <= 5; night++) {
+		tonight->least = tonight->most = 0.02 + 0.008 * night;
+		track_follow_drift(world.regression, tonight);
+		g_assert_true(track_explains(world.regression, tonight));
+	}
+	tonight->least = tonight->most = 0.1;
+	track_follow_drift(world.regression, tonight);
+	g_assert_false(track_explains(world.regression, tonight));
+	EXPECT("still-there", FALSE, .tag = 1);
+	EXPECT("not-tested", FALSE, .tag = UNTESTABLE);
+	EXPECT("dismissed", FALSE, .base = 1, .tag = 1);
+	g_assert_false(world.regression->watched);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -272,6 +295,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/second-cost", test_cost_on_top_of_one_in_mainline_is_another);
 	g_test_add_func("/larger-cost", test_known_cost_does_not_hide_a_larger_one);
 	g_test_add_func("/dismissed", test_dismissed_is_silent_until_it_has_gone);
+	g_test_add_func("/drift", test_drift_is_told_once_and_ends_in_mainline);
 	g_test_add_func("/identity", test_identity);
 	return g_test_run();
 }

@@ -125,6 +125,7 @@ LabCase *run_add_timed_case(Run *run, const char *name)
 
 	spec->measure = lab_measure_new();
 	spec->measure->repeat = 1;
+	spec->machine->cpus = 1;
 	return spec;
 }
 

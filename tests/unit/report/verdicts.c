@@ -266,6 +266,26 @@ static void test_a_picked_test_that_is_flaky_on_the_baseline_is_passed_over(void
 	}
 }
 
+static void test_a_flaky_subtest_beside_a_failing_one_is_passed_over_too(void)
+{
+	const Guest one = { .output = "1..2\nnot ok 1 always\nok 2 flaky\n", .status = 1 };
+	const Guest both = { .output = "1..2\nnot ok 1 always\nnot ok 2 flaky\n", .status = 1 };
+
+	for (guint failures = 3; failures <= 4; failures++) {
+		g_autoptr(Run) run = run_new();
+		LabCase *spec = run_add_case(run, "picked");
+
+		spec->optional = TRUE;
+		spec->budget = 10;
+		run_pairs(run, spec, 10, one, one);
+		run_trials(run, spec, 0, 2, both);
+		run_trials(run, spec, 1, failures, both);
+		run_finish(run);
+		assert_text(run_case(run, 0), "verdict",
+			    failures == 3 ? "skipped" : "inconclusive");
+	}
+}
+
 static void test_each_patched_side_has_a_result_and_a_column(void)
 {
 	g_autoptr(Run) run = run_new();
@@ -300,6 +320,7 @@ int main(int argc, char **argv)
 	ADD_TEST(a_touched_file_must_have_been_compiled_when_patched);
 	ADD_TEST(costs_are_left_out_only_after_a_regression);
 	ADD_TEST(a_picked_test_that_is_flaky_on_the_baseline_is_passed_over);
+	ADD_TEST(a_flaky_subtest_beside_a_failing_one_is_passed_over_too);
 	ADD_TEST(each_patched_side_has_a_result_and_a_column);
 	g_test_add_data_func("/a-lost-console-never-passes", LAB_FILE_CONSOLE,
 			     test_a_lost_log_never_passes);

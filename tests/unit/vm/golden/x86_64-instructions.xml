@@ -12,7 +12,7 @@
     <type arch='x86_64' machine='q35'>hvm</type>
     <kernel>/a, &lt;b&gt;/kernel</kernel>
     <initrd>/a, &lt;b&gt;/initramfs</initrd>
-    <cmdline>console=ttyS0 tsc=reliable no_timer_check reboot=t unknown_nmi_panic console_msg_format=syslog printk.devkmsg=on loglevel=5 log_buf_len=1M sysrq_always_enabled nokaslr oops=panic panic=-1 norandmaps noapictimer tsc_early_khz=1000000 side=1</cmdline>
+    <cmdline>console=ttyS0 tsc=reliable no_timer_check reboot=t unknown_nmi_panic console_msg_format=syslog printk.devkmsg=on loglevel=5 log_buf_len=1M sysrq_always_enabled nokaslr oops=panic panic=-1 norandmaps noapictimer noreplace-smp tsc_early_khz=1000000 side=1</cmdline>
   </os>
   <vcpu>1</vcpu>
   <cpu mode='custom' check='none'>
