@@ -301,9 +301,11 @@ typedef struct {
 	double extrapolated; /* NaN if no law fits, or if it gives less than 0 */
 } LabGrowth;
 
-/* The simplest law that the counts at these distinct sizes follow, and what it gives at `target`.
+/* The simplest law that the counts at these distinct sizes follow, and what it gives at `target`. A
+ * count may be `noise` away from its true value.
  */
-LabGrowth lab_fit_growth(const double *sizes, const double *counts, gsize points, double target);
+LabGrowth lab_fit_growth(const double *sizes, const double *counts, gsize points, double noise,
+			 double target);
 
 /* NaN for no values. */
 double lab_median(const double *values, gsize count);

@@ -29,6 +29,7 @@ typedef struct {
 	const LabKernelRequest *baseline;
 	const LabBuild *baseline_build;
 	const LabChanges *changes; /* from that baseline, or NULL if they are not known */
+	gboolean any_tree;	   /* a test that the tree lacks is skipped, and no error */
 } LabTests;
 
 /* Whether the scenario names a test of any collection, under `tests:` or `kselftest:`. */

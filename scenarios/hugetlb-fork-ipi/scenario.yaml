@@ -23,4 +23,5 @@ cases:
   - name: fork-exit
     run: unshare-pmds $children $gigabytes
     requires: {config: [CONFIG_HUGETLBFS]}
-    measure: {clock: instructions, threshold: 5%, metrics: [ipi.call], extrapolate: 196}
+    # A healthy kernel sends only some stray IPIs, whose number varies by a fifth.
+    measure: {clock: instructions, threshold: 50%, metrics: [ipi.call], extrapolate: 196}

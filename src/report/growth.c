@@ -47,6 +47,16 @@ static const LabMetric *find_counter(const LabCaseResult *entry, const LabMetric
 	return NULL;
 }
 
+/* How far a boot's count lay from the median. */
+static double noise_of(const GArray *samples, double median)
+{
+	double most = 0;
+
+	for (guint i = 0; i < samples->len; i++)
+		most = fmax(most, fabs(g_array_index(samples, double, i) - median));
+	return most;
+}
+
 static void add_growth(json_object *list, const GPtrArray *line, const LabMetric *counter)
 {
 	const LabCase *first = ((const LabCaseResult *)line->pdata[0])->spec;
@@ -72,14 +82,18 @@ static void add_growth(json_object *list, const GPtrArray *line, const LabMetric
 	for (int role = BASELINE; role <= PATCHED; role++) {
 		json_object *side = report_add_object(growth, report_roles[role]);
 		json_object *measured = report_add_array(side, "measured");
+		double noise = 0;
 
 		for (guint i = 0; i < line->len; i++) {
 			const LabMetric *metric = find_counter(line->pdata[i], counter);
 
 			counts[i] = role == PATCHED ? metric->patched : metric->baseline;
+			noise = fmax(noise, noise_of(role == PATCHED ? metric->patched_samples :
+								       metric->baseline_samples,
+						     counts[i]));
 			json_object_array_add(measured, lab_json_number(counts[i]));
 		}
-		LabGrowth fit = lab_fit_growth(sizes, counts, line->len, (double)target);
+		LabGrowth fit = lab_fit_growth(sizes, counts, line->len, noise, (double)target);
 
 		lab_json_set_text(side, "law", lab_growth_law_names[fit.law]);
 		lab_json_set_number(side, "extrapolated", round(fit.extrapolated));

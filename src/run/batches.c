@@ -30,7 +30,7 @@ static LabObservation *run_trial(LabRunFolder *folder, const LabBatch *batch, La
 	setup.counting = trial->mode == LAB_MODE_BREAKDOWN    ? LAB_COUNT_SITES :
 			 trial->mode == LAB_MODE_INSTRUCTIONS ? LAB_COUNT_TOTALS :
 								LAB_COUNT_NOTHING;
-	if (!trial->host && (setup.coverage || setup.counting)) {
+	if (!trial->host && rounds->set->recorder && (setup.coverage || setup.counting)) {
 		setup.emulator = rounds->set->recorder;
 		setup.host = NULL;
 		setup.movable = FALSE;
@@ -50,7 +50,7 @@ static void run_batch(const LabBatches *batches, LabBatch *batch)
 	LabPoolHost *pool_host = batch->runner->pool_host;
 	const LabTrial *first = batch->trials->pdata[0];
 	g_autoptr(LabLease) lease = lab_pool_host_lease(&batch->env, pool_host, batch->rounds->spec,
-							first->mode, &batch->error);
+							first, &batch->error);
 
 	for (guint i = 0;
 	     !batch->error && !lab_pool_host_is_lost(pool_host) && i < batch->trials->len; i++) {

@@ -94,7 +94,8 @@ static gboolean build_tests(const LabEnv *env, const LabBootSet *set, guint side
 			   .image = image,
 			   .baseline = compared ? &baseline : NULL,
 			   .baseline_build = compared ? first : NULL,
-			   .changes = set->changes };
+			   .changes = set->changes,
+			   .any_tree = set->any_tree };
 
 	return lab_collections_build(&tests, error);
 }
@@ -123,7 +124,9 @@ gboolean lab_boot_set_check(const LabEnv *env, LabBootSet *set, GError **error)
 		lab_boot_set_request(set, scenario->sides->pdata[scenario->sides->len - 1]);
 
 	if (!lab_boot_set_find_runners(env, set, error) ||
-	    !lab_collections_configure(&(LabTests){ env, scenario, .request = &last }, error) ||
+	    !lab_collections_configure(
+		    &(LabTests){ env, scenario, .request = &last, .any_tree = set->any_tree },
+		    error) ||
 	    !gather_needs(env, set, error))
 		return FALSE;
 	/* A root with tests can be packed only once the kernels are built. */

@@ -9,13 +9,20 @@
 
 static void add_totals(const LabArch *arch, const uint64_t *totals, LabRepeat *repeat)
 {
-	for (int counter = 0; counter < LAB_COUNTERS; counter++) {
-		double value = counter == LAB_TLBI_BROADCAST && arch->broadcast_counter ?
-				       lab_values_get(repeat->counters, arch->broadcast_counter) :
-				       (double)totals[counter];
+	for (int counter = 0; counter < LAB_COUNTERS; counter++)
+		if (counter != LAB_TLBI_BROADCAST || !arch->broadcast_counter)
+			lab_values_set(repeat->counters, lab_counter_names[counter],
+				       (double)totals[counter]);
+}
 
-		if (!isnan(value))
-			lab_values_set(repeat->counters, lab_counter_names[counter], value);
+static void add_kernels_broadcasts(const LabArch *arch, const LabTrial *trial)
+{
+	LAB_EACH (const LabRepeat, repeat, trial->repeats) {
+		double count = lab_values_get(repeat->counters, arch->broadcast_counter);
+
+		if (!isnan(count))
+			lab_values_set(repeat->counters, lab_counter_names[LAB_TLBI_BROADCAST],
+				       count);
 	}
 }
 
@@ -118,6 +125,8 @@ void lab_watch_take_counts(LabWatch *watch)
 	const LabCountTable *table = watch->vm ? lab_vm_counts(watch->vm) : NULL;
 	LabTrial *trial = watch->trial;
 
+	if (watch->setup->counting && watch->setup->arch->broadcast_counter)
+		add_kernels_broadcasts(watch->setup->arch, trial);
 	if (!table || trial->end != LAB_END_FINISHED)
 		return;
 	/* Only the agent should mark runs. If the case did so too, no total can be told from

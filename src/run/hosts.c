@@ -73,8 +73,9 @@ gboolean lab_pool_host_note_loss(const LabEnv *env, LabPoolHost *pool_host, cons
 }
 
 LabLease *lab_pool_host_lease(const LabEnv *env, const LabPoolHost *pool_host, const LabCase *spec,
-			      LabMode mode, GError **error)
+			      const LabTrial *trial, GError **error)
 {
+	LabMode mode = trial->mode;
 	gint64 memory = spec->machine->memory + EMULATOR_MEMORY;
 	/* Counting instructions takes one thread. Other guests idle for much of their life. */
 	gint64 cores = mode == LAB_MODE_INSTRUCTIONS || mode == LAB_MODE_BREAKDOWN ?
@@ -83,7 +84,7 @@ LabLease *lab_pool_host_lease(const LabEnv *env, const LabPoolHost *pool_host, c
 
 	if (mode == LAB_MODE_WALL)
 		cores = LAB_LEASE_ALONE;
-	if (pool_host->lease_dir)
+	if (pool_host->lease_dir && trial->host)
 		return lab_lease_take_in(env, pool_host->lease_dir, pool_host->slots, cores, error);
 	LAB_EACH (const LabDevice, device, spec->machine->devices)
 		memory += device->size;

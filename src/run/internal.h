@@ -27,7 +27,7 @@ gboolean lab_pool_host_is_lost(const LabPoolHost *pool_host);
  */
 gboolean lab_pool_host_note_loss(const LabEnv *env, LabPoolHost *pool_host, const GError *cause);
 LabLease *lab_pool_host_lease(const LabEnv *env, const LabPoolHost *pool_host, const LabCase *spec,
-			      LabMode mode, GError **error);
+			      const LabTrial *trial, GError **error);
 
 /* ---- bootset.c: what a group needs in order to boot ---- */
 
@@ -53,6 +53,7 @@ typedef struct {
 	char *root_id;
 	GPtrArray *builds;     /* LabBuild, by side */
 	LabStrings *initramfs; /* by side */
+	gboolean any_tree;     /* as in LabTests */
 	gboolean coverage;     /* its trials record the code that they run */
 	LabEmulator *recorder; /* with that, or a measured case: this host's own QEMU, or NULL */
 	LabChanges *changes;   /* with coverage: what its last side changes, once built; or NULL */

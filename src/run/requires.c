@@ -75,7 +75,8 @@ static gboolean config_fits(const LabStrings *wanted, const char *path, LabTrial
 static gboolean emulator_fits(const LabTrialSetup *setup, LabTrial *trial)
 {
 	const char *counter =
-		setup->counting ? lab_measure_needs_emulator(setup->spec->measure) : NULL;
+		setup->counting ? lab_measure_needs_emulator(setup->spec->measure, setup->arch) :
+				  NULL;
 
 	return !counter || setup->emulator->plugin ||
 	       refuse(trial, LAB_END_SKIPPED,

@@ -76,7 +76,8 @@ static LabTrial *new_trial(const LabRounds *rounds, guint side, LabMode mode, gi
 					 rounds->plan->seed, side, mode, round);
 
 	if (mode == LAB_MODE_INSTRUCTIONS && can_count(rounds) &&
-	    (spec->machine->cpus > 1 || lab_measure_needs_emulator(spec->measure)))
+	    (spec->machine->cpus > 1 ||
+	     lab_measure_needs_emulator(spec->measure, rounds->set->arch)))
 		g_clear_pointer(&trial->host, g_free);
 	return trial;
 }

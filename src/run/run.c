@@ -125,6 +125,8 @@ static GPtrArray *sets_of(const LabPlan *plan, LabHostPool *pool)
 		LabBootSet *set = lab_boot_set_new(group, pool);
 
 		set->coverage = plan->coverage;
+		/* A series must not get its pass by removing a test. */
+		set->any_tree = group->suite && !plan->series;
 		g_ptr_array_add(sets, set);
 	}
 	return sets;

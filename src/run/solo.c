@@ -15,8 +15,7 @@ gboolean lab_trial_execute_alone(const LabEnv *env, const LabRunner *runner,
 
 	/* A guest that waits for a person would keep timed trials waiting, perhaps for hours. */
 	if (!setup->attachment.terminal && !setup->attachment.debugger) {
-		lease = lab_pool_host_lease(env, runner->pool_host, setup->spec, trial->mode,
-					    error);
+		lease = lab_pool_host_lease(env, runner->pool_host, setup->spec, trial, error);
 		if (!lease)
 			return FALSE;
 	}

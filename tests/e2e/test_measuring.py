@@ -20,7 +20,7 @@ cases:
       clock: instructions
       warmup: 1
       metrics: [elapsed, children]
-      counters: [function.kernel_clone, insn.kernel, insn.user, tlbi.local, atomics, barriers]
+      counters: [function.kernel_clone, insn.kernel, insn.user, tlbi.local, insn.atomic, insn.barrier]
       patterns: [{name: children, regex: 'made (\d+)', unit: forks}]
       callgraph: true
 """
@@ -85,13 +85,13 @@ def test_the_emulator_counts_what_the_clock_does(lab, report):
     same, slow = (metrics(lab, report, result) for result in (0, 1))
     counted = same["insn.kernel"]["baseline"] + same["insn.user"]["baseline"]
     assert counted == pytest.approx(same["elapsed"]["baseline"], rel=0.001)
-    for name in "insn.kernel", "insn.user", "tlbi.local", "atomics", "barriers":
+    for name in "insn.kernel", "insn.user", "tlbi.local", "insn.atomic", "insn.barrier":
         assert slow[name]["verdict"] == "regression", name
 
 
 def test_a_regression_comes_with_functions_that_add_up_to_it(lab, report):
     slow = metrics(lab, report, 1)
-    for name in "insn.kernel", "atomics":
+    for name in "insn.kernel", "insn.atomic":
         breakdown = slow[name]["breakdown"]
         listed = sum(each["patched"] - each["baseline"] for each in breakdown["functions"])
         change = slow[name]["patched"] - slow[name]["baseline"]
@@ -132,6 +132,6 @@ def test_a_sweep_over_cpus_is_extrapolated_and_judges_no_time(lab):
 
 def test_an_emulators_counter_is_refused_on_the_wall_clock(lab):
     path = lab.write("s.yaml", SWEEP.replace("metrics: [function.begin_new_exec]",
-                                             "clock: wall, counters: [atomics]"))
+                                             "clock: wall, counters: [insn.atomic]"))
     assert "s.yaml:10:" in (problem := lab("validate", path, status=2).stderr)
-    assert "atomics is counted only on the instruction clock" in problem
+    assert "insn.atomic is counted only on the instruction clock" in problem

@@ -121,7 +121,7 @@ def test_the_instruction_clock_repeats_across_boots(lab, arch, kernel):
 @pytest.mark.parametrize("qemu", ["10", "the host's"])
 @pytest.mark.parametrize("arch, kernel", KERNELS)
 def test_the_counters_agree_with_the_clock(lab, arch, kernel, qemu):
-    names = ["insn.kernel", "insn.user", "atomics", "barriers"]
+    names = ["insn.kernel", "insn.user", "insn.atomic", "insn.barrier"]
     lab.write("s.yaml", f"kernels: {{source: {kernel}}}\ncases: [{{name: c, run: ls /proc,"
                         f" measure: {{counters: [{', '.join(names)}]}}}}]\n")
     report = lab.json("run", "s.yaml", "--aa", "-a", arch,

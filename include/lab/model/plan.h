@@ -26,8 +26,9 @@ const LabProfile *lab_group_profile(const LabGroup *group);
 gint64 lab_case_runs(const LabCase *spec);
 /* The modes that a case's judged trials run in, as a mask of 1 << LabMode. */
 guint lab_case_modes(const LabCase *spec, const char *accel);
-/* Lends the first of the emulator's counters that it names, or gives NULL. */
-const char *lab_measure_needs_emulator(const LabMeasure *measure);
+/* Lends the first of the emulator's counters that it names, or gives NULL. With an `arch`, one that
+ * its kernel keeps itself is passed over. */
+const char *lab_measure_needs_emulator(const LabMeasure *measure, const LabArch *arch);
 /* The clock that its call graphs are sampled under. */
 LabMode lab_case_callgraph_clock(const LabCase *spec, const char *accel);
 

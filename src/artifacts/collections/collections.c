@@ -47,7 +47,7 @@ void lab_tests_skip(LabCase *spec, const char *why)
  */
 static gboolean skip_lost(const LabTests *tests, const LabCase *entry, const GError *cause)
 {
-	if (!tests->request->lenient || !row_of(entry, NULL)->in_tree)
+	if (!tests->any_tree || !row_of(entry, NULL)->in_tree)
 		return FALSE;
 	g_autofree char *why = g_strconcat("this tree has lost the test ", cause->message, NULL);
 

@@ -135,7 +135,7 @@ gboolean lab_selftest_programs_build(const LabTests *tests, GError **error)
 	g_autofree char *dir = build(tests, names, &cause);
 
 	/* A suite is for any tree, and one lost test should not cost it all the others. */
-	if (tests->request->lenient && g_error_matches(cause, LAB_ERROR, LAB_ERROR_INPUT)) {
+	if (tests->any_tree && g_error_matches(cause, LAB_ERROR, LAB_ERROR_INPUT)) {
 		g_clear_error(&cause);
 		g_ptr_array_unref(names);
 		names = drop_lost(tests, &cause);

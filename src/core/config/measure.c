@@ -12,8 +12,8 @@ static const char *const counters[] = {
 	"insn.user",
 	"tlbi.broadcast",
 	"tlbi.local",
-	"atomics",
-	"barriers",
+	"insn.atomic",
+	"insn.barrier",
 	"ipi",
 	"ipi.call",
 	"ipi.reschedule",
@@ -155,7 +155,7 @@ static void read_accept(Reader *r, const Node *node, LabCase *spec)
 
 static void check_clock(Reader *r, const Node *node, const LabMeasure *measure)
 {
-	const char *counter = lab_measure_needs_emulator(measure);
+	const char *counter = lab_measure_needs_emulator(measure, NULL);
 
 	if (counter && measure->clocks->len &&
 	    !lab_strings_contain(measure->clocks, "instructions"))

@@ -96,7 +96,7 @@ static const LabArch arches[] = {
 		.cmdline = "console=ttyS0 tsc=reliable no_timer_check reboot=t unknown_nmi_panic",
 		/*
 		 * Calibrating that timer spins for 200 million instructions, most of a boot. And on
-		 * one CPU the kernel would remove the lock prefixes that `atomics` counts.
+		 * one CPU the kernel would remove the lock prefixes that `insn.atomic` counts.
 		 */
 		.counted_cmdline = "noapictimer noreplace-smp",
 		/* Each further CPU would calibrate its delay loop. This is 1 GHz at an HZ of 250.

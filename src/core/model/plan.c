@@ -35,10 +35,13 @@ gint64 lab_case_runs(const LabCase *spec)
 	return spec->measure ? spec->measure->warmup + MAX(1, spec->measure->repeat) : 1;
 }
 
-const char *lab_measure_needs_emulator(const LabMeasure *measure)
+const char *lab_measure_needs_emulator(const LabMeasure *measure, const LabArch *arch)
 {
+	const char *spared =
+		arch && arch->broadcast_counter ? lab_counter_names[LAB_TLBI_BROADCAST] : NULL;
+
 	LAB_EACH (const char, name, measure->counters)
-		if (g_strv_contains(lab_counter_names, name))
+		if (g_strv_contains(lab_counter_names, name) && g_strcmp0(name, spared) != 0)
 			return name;
 	return NULL;
 }
@@ -53,7 +56,8 @@ guint lab_case_modes(const LabCase *spec, const char *accel)
 		modes |= 1U << LAB_MODE_INSTRUCTIONS;
 	if (lab_strings_contain(spec->measure->clocks, "wall"))
 		modes |= 1U << LAB_MODE_WALL;
-	if (!modes && g_strcmp0(accel, "kvm") == 0 && !lab_measure_needs_emulator(spec->measure))
+	if (!modes && g_strcmp0(accel, "kvm") == 0 &&
+	    !lab_measure_needs_emulator(spec->measure, NULL))
 		modes = 1U << LAB_MODE_WALL;
 	return modes ?: 1U << LAB_MODE_INSTRUCTIONS;
 }

@@ -134,8 +134,24 @@ static void judge_behaviour(LabJudge *judge)
 	judge->behaviour = judge->judgement->verdict;
 }
 
-LabJudgement *lab_judge_case(const LabComparison *comparison)
+/* Those trials only explain a verdict, and run on a machine that the case may not have asked for.
+ */
+static GPtrArray *without_breakdowns(const GPtrArray *observations)
 {
+	GPtrArray *kept = g_ptr_array_sized_new(observations->len);
+
+	LAB_EACH (LabObservation, seen, observations)
+		if (seen->trial->mode != LAB_MODE_BREAKDOWN)
+			g_ptr_array_add(kept, seen);
+	return kept;
+}
+
+LabJudgement *lab_judge_case(const LabComparison *whole)
+{
+	g_autoptr(GPtrArray) baseline = without_breakdowns(whole->baseline);
+	g_autoptr(GPtrArray) patched = without_breakdowns(whole->patched);
+	const LabComparison *comparison = &(
+		LabComparison){ whole->spec, whole->accel, whole->timed_series, baseline, patched };
 	LabJudgement *judgement = lab_judgement_new();
 	LabJudge judge = {
 		.comparison = comparison,

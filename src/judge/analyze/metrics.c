@@ -220,21 +220,36 @@ static gboolean compare(const Clock *clock, const LabReadings *readings, LabMetr
 	return estimate.clear;
 }
 
+static LabMetric *judged_counter(const Clock *clock, LabInstructionKind counter)
+{
+	LAB_EACH (LabMetric, metric, clock->judge->judgement->metrics)
+		if (metric->clock == clock->mode &&
+		    g_str_equal(metric->name, lab_counter_names[counter]))
+			return metric;
+	g_assert_not_reached();
+}
+
 /*
  * The kernel's instructions are the cost of the work only if both sides did the same work. A
  * program that runs for a fixed time does less on a slower kernel, which then runs as many as
  * before.
  */
-static void require_same_work(LabMetric *user)
+static void require_same_work(const Clock *clock)
 {
-	if (user->verdict != LAB_VERDICT_REGRESSION && user->verdict != LAB_VERDICT_IMPROVED)
+	LabMetric *kernel = judged_counter(clock, LAB_INSN_KERNEL);
+	LabMetric *user = judged_counter(clock, LAB_INSN_USER);
+	gboolean asked = !stands_in(clock, user->name, LAB_INSN_USER);
+
+	if (user->verdict != LAB_VERDICT_IMPROVED &&
+	    (asked || user->verdict != LAB_VERDICT_REGRESSION))
 		return;
 	g_free(user->reason);
-	user->verdict = LAB_VERDICT_INCONCLUSIVE;
 	user->reason = g_strdup_printf(
 		"%s went from %.0f to %.0f, so the sides did not do the same work; with several "
 		"vCPUs, name counters in `metrics`, or use the wall clock",
 		user->name, user->baseline, user->patched);
+	lab_text_set(&kernel->reason, user->reason);
+	user->verdict = kernel->verdict = LAB_VERDICT_INCONCLUSIVE;
 }
 
 static char *explain_lack(const Clock *clock, const GPtrArray *all, const char *name)
@@ -266,10 +281,10 @@ static void judge_clock(Clock *clock)
 			compare(clock, readings, metric);
 		else
 			metric->reason = explain_lack(clock, all, name);
-		if (stands_in(clock, name, LAB_INSN_USER))
-			require_same_work(metric);
 		g_ptr_array_add(judge->judgement->metrics, metric);
 	}
+	if (set_aside->len)
+		require_same_work(clock);
 	LAB_EACH (const LabReadings, readings, all) {
 		if (lab_strings_contain(judged, readings->first->name) ||
 		    (readings->first->counter && lab_counter_is_gauge(readings->first->name)))

@@ -87,13 +87,16 @@ static LabStrings *names_asked_for(const LabCase *spec, LabMode mode, const GPtr
 	return names;
 }
 
-/* A rate, or a figure without a unit, is taken to come from the clock too. */
+/* A rate, such as MB/s or iops, or a bare score is taken to come from the clock too. */
 static gboolean comes_from_the_clock(const LabSample *sample)
 {
 	const char *unit = sample->unit ?: "", *per = strrchr(unit, '/');
 
-	return !sample->counter && (sample->higher || !*unit || lab_unit_is_time(unit) ||
-				    (per && lab_unit_is_time(per + 1)));
+	return !sample->counter &&
+	       (lab_unit_is_time(unit) || (per && lab_unit_is_time(per + 1)) ||
+		g_regex_match_simple("^(|score|points|.*hz|.*/"
+				     "(min|h)|(.*[^a-z])?(bogo|[kmg]?(b|i?o|flo|f|p|q|r|t|mi))ps)$",
+				     unit, G_REGEX_CASELESS, 0));
 }
 
 gboolean lab_sample_has_turns(const LabCase *spec, LabMode mode, const LabSample *sample)

@@ -108,5 +108,8 @@ GPtrArray *lab_bisect_observe(const LabRunFolder *folder, const LabCase *spec, g
 		    !lab_judge_observe_sides(folder, group, spec, sides,
 					     (GPtrArray *[]){ seen, seen }, error))
 			return NULL;
+	for (guint i = seen->len; i--;)
+		if (((const LabObservation *)seen->pdata[i])->trial->mode == LAB_MODE_BREAKDOWN)
+			g_ptr_array_remove_index(seen, i);
 	return g_steal_pointer(&seen);
 }

@@ -83,11 +83,14 @@ double odds_share(const LabMetric *ends, const LabMetric *part)
 	return (part->patched - part->baseline) / (ends->patched - ends->baseline);
 }
 
-/* The logarithms of an interval's ends, as shares of the whole change. The smaller comes first. */
+/* An interval's ends as shares of the whole change, as linear as the midpoint. The smaller is
+ * first. */
 static void shares_of(const LabMetric *ends, const LabMetric *part, double shares[2])
 {
-	shares[ends->change < 0] = log1p(part->low) / log1p(ends->change);
-	shares[ends->change >= 0] = log1p(part->high) / log1p(ends->change);
+	double scale = fabs(part->baseline / ends->baseline) / ends->change;
+
+	shares[ends->change < 0] = part->low * scale;
+	shares[ends->change >= 0] = part->high * scale;
 }
 
 double lab_bisect_midpoint_share(const LabBisection *result)

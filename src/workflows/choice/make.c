@@ -52,7 +52,8 @@ static const LabTrial *useful_trial(const LabCaseResult *entry)
 		passes |= seen->outcome == LAB_OUTCOME_TIMEOUT && entry->effect == LAB_VERDICT_PASS;
 	/* LTP's folder is one user's. */
 	if (!passes || !entry->spec->test || entry->spec->fail_allocations ||
-	    g_str_has_prefix(entry->spec->test, "ltp:") || strchr(entry->spec->name, '\n'))
+	    entry->spec->instruction_clock || g_str_has_prefix(entry->spec->test, "ltp:") ||
+	    strchr(entry->spec->name, '\n'))
 		return NULL;
 	LAB_EACH (const LabObservation, seen, entry->trials[LAB_PATCHED])
 		if (seen->trial->covered &&

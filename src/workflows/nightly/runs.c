@@ -209,15 +209,27 @@ static void add_picked_tests(Night *night)
 		add_untested(night, LAB_PICKED_TESTS, NULL, cause->message);
 }
 
-/* The first is always run, so that every scenario gets its turn in the end. So is one that has
- * begun. */
+static gboolean is_watched(const Night *night, const Unit *unit)
+{
+	LAB_EACH (const LabRegression, regression, night->regressions)
+		LAB_EACH (const LabTrackedSymptom, symptom, regression->symptoms)
+			if (find_unit(night, symptom->scenario, symptom->arch) == unit)
+				return TRUE;
+	return FALSE;
+}
+
+/*
+ * The first is always run, so that every scenario gets its turn in the end. So is one that has
+ * begun, and one that a regression is followed in.
+ */
 static gboolean leave_out(Night *night, Unit *unit)
 {
 	const char *why = budget_bars_scenario(night);
 	g_autofree char *name = name_of(night, unit->scenario, NULL);
 	g_autofree char *dir = g_build_filename(night->env->state_dir, "runs", name, NULL);
 
-	if (!why || unit == night->units->pdata[0] || g_file_test(dir, G_FILE_TEST_EXISTS))
+	if (!why || unit == night->units->pdata[0] || is_watched(night, unit) ||
+	    g_file_test(dir, G_FILE_TEST_EXISTS))
 		return FALSE;
 	Run *run = g_memdup2(&(Run){ .name = g_steal_pointer(&name), .problem = g_strdup(why) },
 			     sizeof(Run));

@@ -199,8 +199,10 @@ static char *count_metric(const Reading *reading, const LabTrackedSymptom *sough
 			  const char *older, Counts *counts)
 {
 	LAB_EACH (const LabMetric, metric, reading->judged->judgement->metrics) {
-		if (!lab_metric_has_verdict(metric) || metric->clock != sought->mode ||
-		    !g_str_equal(metric->name, sought->signature))
+		if (metric->clock != sought->mode || !g_str_equal(metric->name, sought->signature))
+			continue;
+		counts->unfit = metric->turns;
+		if (!lab_metric_has_verdict(metric))
 			continue;
 		counts->older.clean = 1;
 		counts->older.shown = metric->verdict == LAB_VERDICT_IMPROVED;

@@ -12,6 +12,7 @@ typedef struct {
 	gboolean base_clear; /* shown not to be there */
 	gboolean unproven;   /* some symptom was neither seen nor shown to be gone */
 	gboolean absent;     /* every symptom's case is outside tonight's suite */
+	gboolean unfit;	     /* every symptom is */
 	Counts telling;	     /* the counts that decide */
 } Summary;
 
@@ -89,7 +90,7 @@ void track_follow_drift(LabRegression *regression, const LabTrackedSymptom *toni
 {
 	LAB_EACH (LabTrackedSymptom, known, regression->symptoms)
 		if (regression->drift && track_same(known, tonight) && !outgrows(tonight, known))
-			known->most = MAX(known->most, tonight->most);
+			known->most = tonight->most;
 }
 
 /* The clean trials that show a kernel to be free of the symptom. */
@@ -136,6 +137,7 @@ static gboolean look_at_tonight(LabRegression *regression, const Comparer *compa
 		if (!comparer->compare(comparer->data, symptom, NULL, 0, &counts, error))
 			return FALSE;
 		summary->absent &= counts.absent;
+		summary->unfit &= counts.unfit;
 		summary->in_base |= counts.older.shown && (symptom->signature || !counts.worse);
 		summary->base_clear &= !metric && is_clear(&counts.older, needed(symptom));
 		if (counts.tag.shown && !hides_in_base(regression, symptom))
@@ -216,15 +218,28 @@ static void conclude(LabRegression *regression, const LabNight *night, const Sum
 	lab_text_set(&regression->last_run, summary->telling.run);
 }
 
+static void dismiss(LabRegression *regression, const char *why)
+{
+	regression->state = LAB_REGRESSION_DISMISSED;
+	regression->watched = FALSE;
+	lab_text_set(&regression->reason, why);
+}
+
 gboolean track_update(LabRegression *regression, const LabNight *night, const Comparer *comparer,
 		      gboolean *news, GError **error)
 {
-	g_auto(Summary) summary = { .base_clear = TRUE, .absent = TRUE };
+	g_auto(Summary) summary = { .base_clear = TRUE, .absent = TRUE, .unfit = TRUE };
 	LabRegressionState before = MAX(regression->state, LAB_REGRESSION_STILL);
 
 	*news = FALSE;
 	if (!look_at_tonight(regression, comparer, &summary, error))
 		return FALSE;
+	if (summary.unfit) {
+		*news = lab_regression_is_open(regression);
+		dismiss(regression,
+			"it was in guest time that several vCPUs shared, which measures nothing");
+		return TRUE;
+	}
 	/* Another part of the suite has judged it on this very tag. */
 	if (summary.absent && g_strcmp0(regression->tag, night->tag) == 0)
 		return TRUE;
@@ -235,11 +250,8 @@ gboolean track_update(LabRegression *regression, const LabNight *night, const Co
 	conclude(regression, night, &summary);
 	/* No commit will be reverted for drift, so it is told once, and ends when mainline has it.
 	 */
-	if (regression->drift && regression->state == LAB_REGRESSION_MAINLINE) {
-		regression->state = LAB_REGRESSION_DISMISSED;
-		regression->watched = FALSE;
-		lab_text_set(&regression->reason, "it is drift, and mainline has taken it in");
-	}
+	if (regression->drift && regression->state == LAB_REGRESSION_MAINLINE)
+		dismiss(regression, "it is drift, and mainline has taken it in");
 	*news = regression->state != before && !regression->drift;
 	return TRUE;
 }

@@ -13,6 +13,8 @@ typedef struct {
 	LabBisectTally older;
 	LabBisectTally tag;
 	gboolean worse;	 /* the case's verdict is `regression` */
+	gboolean unfit;	 /* it is a figure that an earlier release judged, and that measures nothing
+			  */
 	gboolean absent; /* tonight's suite lacks the case */
 	char *words;	 /* what was seen, or why nothing was */
 	const char *run; /* or NULL */

@@ -131,7 +131,7 @@ static void the_rows_always_add_up(void)
 
 static LabGrowth fit(gsize points, const double *counts)
 {
-	return lab_fit_growth((const double[]){ 2, 3, 4, 8 }, counts, points, 100);
+	return lab_fit_growth((const double[]){ 2, 3, 4, 8 }, counts, points, 2, 100);
 }
 
 static void growth_takes_the_simplest_law_that_fits(void)
@@ -149,6 +149,8 @@ static void growth_takes_the_simplest_law_that_fits(void)
 
 static void no_figure_is_made_up(void)
 {
+	g_assert_cmpint(fit(3, (const double[]){ 400, 900, 1600 }).law, ==, LAB_GROWTH_IRREGULAR);
+	g_assert_cmpint(fit(3, (const double[]){ 100, 104, 108 }).law, ==, LAB_GROWTH_LINEAR);
 	/* Any three points lie on a parabola. */
 	g_assert_cmpint(fit(3, (const double[]){ 10, 90, 20 }).law, ==, LAB_GROWTH_IRREGULAR);
 	g_assert_true(isnan(fit(4, (const double[]){ 10, 90, 20, 70 }).extrapolated));

@@ -244,6 +244,18 @@ static void a_fixed_time_of_less_work_is_no_pass(void)
 
 	check(spec, SMP(100, 9000, 500), SMP(125, 9050, 400), "insn.user", "inconclusive", 3,
 	      "did not do the same work");
+	lab_strings_add(spec->measure->counters, "insn.user", NULL);
+	check(spec, SMP(100, 9000, 500), SMP(125, 9900, 400), "insn.kernel", "inconclusive", 3,
+	      "same work");
+}
+
+static void a_breakdown_trial_changes_no_verdict(void)
+{
+	g_autoptr(LabCase) spec = new_measured_case("");
+	g_autoptr(Run) run = run_case(spec, OP(100), OP(200));
+
+	run_add(run, LAB_MODE_BREAKDOWN, OP(100), "end deadline case");
+	assert_verdict(run_judge(run)->verdict, "regression");
 }
 
 static void only_what_comes_from_the_instruction_clock_is_set_aside(void)
@@ -256,6 +268,21 @@ static void only_what_comes_from_the_instruction_clock_is_set_aside(void)
 	check(wall, OP(1000), OP(3000), "op", "regression", 9, "wall time");
 	check(spec, "say METRIC size 100 pages", "say METRIC size 200 pages", "size", "regression",
 	      3, "");
+}
+
+static void a_rate_is_known_by_its_unit(void)
+{
+	g_autoptr(LabCase) spec = new_smp_case("instructions");
+
+	for (const char *const *unit =
+		     LAB_ARGV("ops/s", "IOPS", "Mbps", "kHz", "score", "pages", "maps", "%");
+	     *unit; unit++) {
+		g_autofree char *line = g_strdup_printf("say METRIC op 5 %s higher", *unit);
+		g_autoptr(Run) run = run_case(spec, line, line);
+
+		g_assert_cmpint(find(run, "op")->judged, ==,
+				g_strv_contains(LAB_ARGV("pages", "maps", "%"), *unit));
+	}
 }
 
 static void gauges_are_not_shown_as_costs(void)
@@ -294,6 +321,8 @@ int main(int argc, char **argv)
 	ADD_TEST(time_that_vcpus_shared_decides_nothing);
 	ADD_TEST(a_fixed_time_of_less_work_is_no_pass);
 	ADD_TEST(only_what_comes_from_the_instruction_clock_is_set_aside);
+	ADD_TEST(a_breakdown_trial_changes_no_verdict);
+	ADD_TEST(a_rate_is_known_by_its_unit);
 	ADD_TEST(gauges_are_not_shown_as_costs);
 	ADD_TEST(a_thousand_trials_are_judged);
 	return g_test_run();

@@ -96,6 +96,7 @@ static void add_step(LabBisection *result, LabBisectPurpose purpose, LabBisectMa
 	step->purpose = purpose;
 	step->mark = mark;
 	step->metric = lab_metric_new();
+	step->metric->baseline = 100;
 	step->metric->low = change - 0.0005;
 	step->metric->high = change + 0.0005;
 	g_ptr_array_add(result->steps, step);
@@ -110,6 +111,7 @@ static void bounds_the_share_of_the_commit_at_the_midpoint(void)
 		g_assert_true(isnan(lab_bisect_midpoint_share(result)));
 		result->target = lab_bisect_target_new();
 		result->target->metric = lab_metric_new();
+		result->target->metric->baseline = 100;
 		result->target->metric->change = sign * 0.04;
 		g_assert_cmpfloat(lab_bisect_midpoint_share(result), ==, 1);
 		add_step(result, LAB_BISECT_SEARCH, LAB_BISECT_GOOD, sign * 0.018);
@@ -118,6 +120,10 @@ static void bounds_the_share_of_the_commit_at_the_midpoint(void)
 		g_assert_cmpfloat_with_epsilon(lab_bisect_midpoint_share(result), 0.15, 0.01);
 		/* Those two lay on different branches, as the suspect's own parent shows. */
 		add_step(result, LAB_BISECT_CONFIRM, LAB_BISECT_UNMARKED, sign * 0.022);
+		g_assert_cmpfloat_with_epsilon(lab_bisect_midpoint_share(result), 0.56, 0.01);
+		/* Shares are of the difference, however large the ratio. */
+		result->target->metric->change = sign * 0.4;
+		((LabBisectStep *)result->steps->pdata[3])->metric->baseline = 1000;
 		g_assert_cmpfloat_with_epsilon(lab_bisect_midpoint_share(result), 0.56, 0.01);
 	}
 }
