@@ -59,68 +59,6 @@ static void judge_builds(const LabResult *result, const LabComparison *compariso
 	}
 }
 
-static gboolean kernel_stayed_well(const GPtrArray *observations)
-{
-	LAB_EACH (const LabObservation, seen, observations)
-		if (seen->log->findings->len || !lab_observation_booted(seen))
-			return FALSE;
-	return TRUE;
-}
-
-/* Whether the baseline fails now and then, and the patched kernel in no other way and hardly more.
- */
-static gboolean is_flaky(const LabComparison *comparison, const LabJudgement *judgement)
-{
-	const LabTally *baseline = judgement->baseline, *patched = judgement->patched;
-	g_autoptr(LabKnown) known = lab_known_new(comparison->baseline);
-
-	LAB_EACH (const LabObservation, seen, comparison->patched) {
-		g_autoptr(GPtrArray) new = lab_new_symptoms(known, seen);
-
-		if (new->len || seen->suspect)
-			return FALSE;
-	}
-	gboolean varies = baseline->good && patched->good;
-
-	LAB_EACH (const LabSubtestVerdict, subtest, judgement->subtests) {
-		const char *fail = lab_subtest_status_names[LAB_SUBTEST_FAIL];
-		double before = lab_values_get(subtest->baseline, fail);
-
-		if (subtest->verdict != LAB_VERDICT_INCONCLUSIVE)
-			continue;
-		/* A subtest that has gone missing is no symptom. */
-		if (!(before > 0) || lab_values_get(subtest->patched, fail) > before + 1)
-			return FALSE;
-		/* Beside one that always fails, the trials themselves do not vary. */
-		varies |= before < (double)baseline->trials;
-	}
-	return varies && baseline->bad && patched->good + patched->bad == patched->trials &&
-	       patched->bad <= baseline->bad + 1;
-}
-
-/*
- * A test that labctl picked may not work in this lab at all, or only now and then. That says
- * nothing of the patch, and so what the test runs counts for nothing either.
- */
-static void excuse_unfit(const LabComparison *comparison, LabJudgement *judgement)
-{
-	const LabTally *baseline = judgement->baseline, *patched = judgement->patched;
-
-	if (!comparison->spec->optional || judgement->verdict != LAB_VERDICT_INCONCLUSIVE ||
-	    !kernel_stayed_well(comparison->patched))
-		return;
-	if (baseline->unknown && baseline->unknown == baseline->trials && !patched->bad) {
-		judgement->verdict = LAB_VERDICT_SKIPPED;
-		judgement->lab_error = FALSE;
-	} else if (is_flaky(comparison, judgement)) {
-		g_autofree char *reason = judgement->reason;
-
-		judgement->verdict = LAB_VERDICT_SKIPPED;
-		judgement->reason =
-			g_strconcat("it is flaky without the patch too: ", reason, NULL);
-	}
-}
-
 /* NULL unless a trial that counted by function went well. */
 static LabFunctionCounts *read_counts(const LabRunFolder *folder, const GPtrArray *observations)
 {
@@ -176,7 +114,6 @@ gboolean lab_judge_stored_case(const LabRunFolder *folder, LabCaseResult *entry,
 	};
 
 	entry->judgement = lab_judge_case(&comparison);
-	excuse_unfit(&comparison, entry->judgement);
 	judge_builds(result, &comparison, entry->judgement);
 	explain_costs(folder, entry);
 	lab_run_tally_add(&alone, entry->judgement, result->group->suite || entry->spec->test);

@@ -169,6 +169,7 @@ LabJudgement *lab_judge_case(const LabComparison *whole)
 	judge_behaviour(&judge);
 	if (judge.spec->measure)
 		lab_judge_metrics(&judge);
+	lab_judge_unfit(&judge);
 	if (lab_judge_wanted(&judge) && judgement->verdict != LAB_VERDICT_REGRESSION)
 		lab_judge_say(&judge, LAB_VERDICT_INCONCLUSIVE, "not finished: %s",
 			      judgement->reason);

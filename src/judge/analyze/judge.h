@@ -96,4 +96,7 @@ void lab_judge_suspects(LabJudge *judge);
 void lab_judge_subtests(LabJudge *judge);
 void lab_judge_metrics(LabJudge *judge);
 
+/* unfit.c: may skip a case that labctl picked. */
+void lab_judge_unfit(LabJudge *judge);
+
 void lab_judge_claim(const LabJudge *judge);

@@ -433,6 +433,46 @@ static void any_mix_of_trials_ends_and_earns_its_green(void)
 	}
 }
 
+static void a_picked_test_that_is_unfit_costs_few_rounds(void)
+{
+	static const struct {
+		const char *baseline, *patched, *verdict;
+		gint64 most;
+	} rows[] = {
+		{ "say ok 1 a; say ok 2 b; end deadline case", "say ok 1 a; end deadline case",
+		  "skipped", 1 },
+		{ "say ok 1 a; say ok 2 b", "say ok 1 a; end deadline case", "regression", 5 },
+		{ GOOD "|" BAD "|" GOOD, BAD, "regression", 10 },
+	};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+		g_autoptr(LabCase) spec = new_case();
+
+		spec->optional = TRUE;
+		spec->trials = 1;
+		spec->budget = 10;
+		g_autoptr(Run) run = run_case(spec, rows[i].baseline, rows[i].patched);
+
+		assert_verdict(run->judgement->verdict, rows[i].verdict);
+		g_assert_cmpint(run->rounds[LAB_MODE_PLAIN], <=, rows[i].most);
+	}
+}
+
+static void a_picked_test_gets_no_more_rounds_once_it_is_flaky(void)
+{
+	g_autoptr(LabCase) spec = new_case();
+	g_autoptr(Run) run = run_new(spec);
+
+	spec->optional = TRUE;
+	spec->trials = 1;
+	run_add(run, LAB_MODE_PLAIN, GOOD, BAD);
+	run_add(run, LAB_MODE_PLAIN, BAD, BAD);
+	g_assert_cmpint(run_judge(run)->more_plain, >, 0);
+	run_add(run, LAB_MODE_PLAIN, GOOD, GOOD);
+	g_assert_cmpint(run_judge(run)->more_plain, ==, 0);
+	assert_verdict(run->judgement->verdict, "skipped");
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -457,5 +497,7 @@ int main(int argc, char **argv)
 	ADD_TEST(claims_decide_the_run);
 	ADD_TEST(the_gravest_exit_wins);
 	ADD_TEST(any_mix_of_trials_ends_and_earns_its_green);
+	ADD_TEST(a_picked_test_that_is_unfit_costs_few_rounds);
+	ADD_TEST(a_picked_test_gets_no_more_rounds_once_it_is_flaky);
 	return g_test_run();
 }
