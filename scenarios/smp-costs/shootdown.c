@@ -11,39 +11,65 @@
 #include <labctl.h>
 #include <linux/membarrier.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 
-#define PAGES 4
+#define PAGES 1 /* where each page has a flush of its own, more would drown an added one */
 #define CHANGES_PER_FORK 32
 #define SPINS_PER_TURN 200
 
-enum {
-	STARTING,
-	RUNNING,
-	STOPPING
-};
+/* On the instruction clock vCPUs take turns. This ends the turn of one that only spins. */
+#if defined(__x86_64__)
+#define END_OF_TURN "pause"
+#elif defined(__aarch64__)
+#define END_OF_TURN "yield"
+#endif
 
-/* Where vCPUs take turns, the last instruction ends this one's turn. powerpc has no such one. */
-static void spin(void)
+static atomic_bool started;
+
+#ifdef END_OF_TURN
+/* It never sleeps, so that whether it needs an IPI does not depend on timing. */
+static void occupy_cpu(void)
 {
 	for (volatile int i = 0; i < SPINS_PER_TURN; i++)
 		continue;
-#if defined(__x86_64__)
-	__asm__ volatile("pause");
-#elif defined(__aarch64__)
-	__asm__ volatile("yield");
-#endif
+	__asm__ volatile(END_OF_TURN);
 }
 
-/* It never sleeps, so that whether it needs an IPI does not depend on timing. */
-static void *keep_cpu_busy(void *data)
+static void interrupt_other_cpu(void)
 {
-	atomic_int *state = data;
+	lab_need(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0,
+		 "interrupt the other thread");
+}
+#else
+/* Spinning would keep the first CPU waiting for 100 million instructions, so the thread sleeps. */
+static sem_t ping, pong;
 
+static void occupy_cpu(void)
+{
+	sem_wait(&ping);
+	sem_post(&pong);
+}
+
+static void interrupt_other_cpu(void)
+{
+	sem_post(&ping);
+	sem_wait(&pong);
+}
+
+__attribute__((constructor)) static void make_semaphores(void)
+{
+	sem_init(&ping, 0, 0);
+	sem_init(&pong, 0, 0);
+}
+#endif
+
+static void *use_second_cpu(void *data)
+{
 	lab_pin(1);
-	*state = RUNNING;
-	while (*state == RUNNING)
-		spin();
+	started = true;
+	for (;;)
+		occupy_cpu();
 	return NULL;
 }
 
@@ -57,11 +83,10 @@ static double time_change(void)
 	lab_need(mprotect(map, PAGES * page, PROT_READ) == 0, "protect");
 	lab_need(munmap(map, PAGES * page) == 0, "unmap");
 	/*
-	 * One IPI on every architecture. Where TLBs are flushed without any, a few strays would
+	 * An IPI on every architecture. Where TLBs are flushed without any, a few strays would
 	 * otherwise be the whole count, and would look like a large change.
 	 */
-	lab_need(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0,
-		 "interrupt the other thread");
+	interrupt_other_cpu();
 	return (double)(lab_now() - start);
 }
 
@@ -83,22 +108,19 @@ int main(int argc, char **argv)
 	long rounds = lab_number(argv[1]);
 	long changes = rounds * CHANGES_PER_FORK;
 	double *times = calloc(changes, sizeof(*times));
-	atomic_int state = STARTING;
 	pthread_t other;
 
 	lab_need(times, "allocate the samples");
 	lab_need(syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0,
 		 "register for membarrier");
-	errno = pthread_create(&other, NULL, keep_cpu_busy, &state);
+	errno = pthread_create(&other, NULL, use_second_cpu, NULL);
 	lab_need(errno == 0, "start a thread");
 	lab_pin(0);
-	while (state == STARTING)
+	while (!started)
 		usleep(1000);
 
 	for (long i = 0; i < rounds; i++)
 		run_round(times + i * CHANGES_PER_FORK);
-	state = STOPPING;
-	pthread_join(other, NULL);
 	lab_sort(times, changes);
 	lab_metric("change", times[0], "ns");
 	free(times);
