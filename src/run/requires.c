@@ -90,6 +90,8 @@ gboolean lab_requires_met(const LabTrialSetup *setup, LabTrial *trial)
 	const LabArch *arch = setup->arch;
 	const LabBuild *build = setup->build;
 
+	if (setup->spec->lost)
+		return refuse(trial, LAB_END_SKIPPED, "%s", setup->spec->lost);
 	if (requires->arch->len && !lab_strings_contain(requires->arch, arch->name)) {
 		g_autofree char *names = lab_strings_join(requires->arch, " or ");
 

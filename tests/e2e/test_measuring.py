@@ -20,7 +20,8 @@ cases:
       clock: instructions
       warmup: 1
       metrics: [elapsed, children]
-      counters: [function.kernel_clone, insn.kernel, insn.user, tlbi.local, insn.atomic, insn.barrier]
+      counters: [function.kernel_clone,
+                 insn.kernel, insn.user, tlbi.local, insn.atomic, insn.barrier]
       patterns: [{name: children, regex: 'made (\d+)', unit: forks}]
       callgraph: true
 """

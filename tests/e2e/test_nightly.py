@@ -164,6 +164,12 @@ def test_a_short_night_begins_with_what_is_new_and_then_with_what_has_waited(lab
     assert not any(result["left_out"] for result in night(lab, "--again")["results"])
 
 
+def test_shipped_suite_gets_as_far_as_its_kernels(lab, remote):
+    remote.publish("next-20250101")
+    results = night(lab, "--suite", "nightly", "--arch", "x86_64")["results"]
+    assert {"syscalls", "picked-tests"} <= {result["scenario"] for result in results}
+
+
 def test_shipped_suite_is_sound_on_three_architectures(lab, remote):
     suite = (lab.root / "lab/suites/nightly.suite").read_text()
     lists = (line.split("=")[1] for line in suite.splitlines() if line.startswith(("al", "sc")))

@@ -113,6 +113,7 @@ typedef struct {
 	gboolean fail_allocations;  /* `run` is repeated, and each of its allocations fails once */
 	char *fail_within;	    /* with that: only those beneath this symbol; NULL for all */
 	gboolean instruction_clock; /* its guests run on that clock, although it measures nothing */
+	char *lost; /* why the tree no longer has its test, or NULL; it is then skipped */
 	/* labctl picked it. It is left out if time runs short, or if the tree has no such test. */
 	gboolean optional;
 	char *test;	   /* the entry of `tests:` that it comes from, or NULL */

@@ -33,16 +33,6 @@ void lab_collections_clear(LabScenario *scenario)
 		g_clear_pointer(&spec->test, g_free);
 }
 
-void lab_tests_skip(LabCase *spec, const char *why)
-{
-	g_autofree char *line = g_strndup(why, strcspn(why, "\n"));
-	g_autofree char *echo = lab_text_command(LAB_ARGV("echo", "SKIP", line));
-
-	g_free(spec->run);
-	spec->run = g_strconcat(echo, "; exit 4", NULL);
-	g_clear_pointer(&spec->setup, g_free);
-}
-
 /* A suite is for any tree, and a later one may have dropped, renamed or broken a test of its own.
  */
 static gboolean skip_lost(const LabTests *tests, const LabCase *entry, const GError *cause)
@@ -52,8 +42,9 @@ static gboolean skip_lost(const LabTests *tests, const LabCase *entry, const GEr
 	g_autofree char *why = g_strconcat("this tree has lost the test ", cause->message, NULL);
 
 	if (tests->build)
-		lab_tests_skip(lab_tests_add(tests, entry, entry->name, "", LAB_DEFAULT_TIMEOUT),
-			       why);
+		lab_text_set(&lab_tests_add(tests, entry, entry->name, "false", LAB_DEFAULT_TIMEOUT)
+				      ->lost,
+			     why);
 	return TRUE;
 }
 

@@ -96,7 +96,7 @@ static void skip_cases_of(LabScenario *scenario, const char *name, const char *s
 
 	LAB_EACH (LabCase, spec, scenario->cases)
 		if (!spec->test && g_regex_match_simple(word, spec->run, 0, 0))
-			lab_tests_skip(spec, why);
+			lab_text_set(&spec->lost, why);
 }
 
 /* Gives the names that the tree still has. The cases that run one of the others now skip. */

@@ -25,5 +25,3 @@ gboolean lab_tests_refuse(const char *place, const char *glob, const LabStrings 
 			  GError **error);
 
 gboolean lab_selftest_programs_build(const LabTests *tests, GError **error);
-/* Makes the case skip on both sides. */
-void lab_tests_skip(LabCase *spec, const char *why);

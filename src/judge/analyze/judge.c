@@ -146,15 +146,15 @@ static GPtrArray *without_breakdowns(const GPtrArray *observations)
 	return kept;
 }
 
-LabJudgement *lab_judge_case(const LabComparison *whole)
+LabJudgement *lab_judge_case(const LabComparison *comparison)
 {
-	g_autoptr(GPtrArray) baseline = without_breakdowns(whole->baseline);
-	g_autoptr(GPtrArray) patched = without_breakdowns(whole->patched);
-	const LabComparison *comparison = &(
-		LabComparison){ whole->spec, whole->accel, whole->timed_series, baseline, patched };
+	g_autoptr(GPtrArray) baseline = without_breakdowns(comparison->baseline);
+	g_autoptr(GPtrArray) patched = without_breakdowns(comparison->patched);
+	const LabComparison judged = { comparison->spec, comparison->accel,
+				       comparison->timed_series, baseline, patched };
 	LabJudgement *judgement = lab_judgement_new();
 	LabJudge judge = {
-		.comparison = comparison,
+		.comparison = &judged,
 		.spec = comparison->spec,
 		.judgement = judgement,
 		.tally = { lab_tally_new(), lab_tally_new() },

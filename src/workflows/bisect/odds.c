@@ -83,35 +83,44 @@ double odds_share(const LabMetric *ends, const LabMetric *part)
 	return (part->patched - part->baseline) / (ends->patched - ends->baseline);
 }
 
-/* An interval's ends as shares of the whole change, as linear as the midpoint. The smaller is
- * first. */
-static void shares_of(const LabMetric *ends, const LabMetric *part, double shares[2])
+typedef struct {
+	double least, most;
+} Share;
+
+/* An interval as a share of the whole change. That is linear, as the midpoint is. */
+static Share share_of(const LabMetric *ends, const LabMetric *part)
 {
 	double scale = fabs(part->baseline / ends->baseline) / ends->change;
 
-	shares[ends->change < 0] = part->low * scale;
-	shares[ends->change >= 0] = part->high * scale;
+	return scale > 0 ? (Share){ part->low * scale, part->high * scale } :
+			   (Share){ part->high * scale, part->low * scale };
 }
 
 double lab_bisect_midpoint_share(const LabBisection *result)
 {
 	const LabMetric *ends = result->target ? result->target->metric : NULL;
-	double below = 0, above = 1, own = NAN;
+	Share around = { 0, 1 };   /* the nearest commits on each side of the midpoint */
+	Share upon = { NAN, NAN }; /* one that cannot be told from it */
+	double own = NAN;
 
 	if (!ends || odds_from_bad_end(ends))
 		return NAN;
 	LAB_EACH (const LabBisectStep, step, result->steps) {
-		double shares[2];
-
-		if (!step->metric)
+		if (!step->metric || step->purpose == LAB_BISECT_ENDS)
 			continue;
-		shares_of(ends, step->metric, shares);
+		Share share = share_of(ends, step->metric);
+
 		if (step->purpose == LAB_BISECT_CONFIRM)
-			own = fmin(own, shares[1]);
-		else if (step->purpose == LAB_BISECT_SEARCH && step->mark == LAB_BISECT_GOOD)
-			below = fmax(below, shares[0]);
-		else if (step->purpose == LAB_BISECT_SEARCH && step->mark == LAB_BISECT_BAD)
-			above = fmin(above, shares[1]);
+			own = fmin(own, share.most);
+		else if (step->mark == LAB_BISECT_GOOD)
+			around.least = fmax(around.least, share.least);
+		else if (step->mark == LAB_BISECT_BAD)
+			around.most = fmin(around.most, share.most);
+		else if (!(share.most - share.least >= upon.most - upon.least))
+			upon = share;
 	}
-	return isnan(own) ? above - below : own;
+	if (!isnan(own))
+		return own;
+	return fmin(around.most - around.least,
+		    fmax(upon.most - around.least, around.most - upon.least));
 }

@@ -24,10 +24,11 @@ static LabChanges *read_changes(const Night *night, const LabArch *arch, GError 
 		LabSide *side = lab_side_new();
 
 		g_ptr_array_add(sides, side);
-		side->source = lab_source_copy(&(LabSource){ .kind = LAB_SOURCE_TREE,
-							     .spec = commits[i],
-							     .location = night->mirror,
-							     .ref = commits[i] });
+		side->source = lab_source_new();
+		side->source->kind = LAB_SOURCE_TREE;
+		side->source->spec = g_strdup(commits[i]);
+		side->source->location = g_strdup(night->mirror);
+		side->source->ref = g_strdup(commits[i]);
 	}
 	return lab_kernel_changes(night->env,
 				  &(LabKernelRequest){ .arch = arch, .side = sides->pdata[0] },

@@ -115,9 +115,10 @@ static void bounds_the_share_of_the_commit_at_the_midpoint(void)
 		result->target->metric->change = sign * 0.04;
 		g_assert_cmpfloat(lab_bisect_midpoint_share(result), ==, 1);
 		add_step(result, LAB_BISECT_SEARCH, LAB_BISECT_GOOD, sign * 0.018);
-		add_step(result, LAB_BISECT_SEARCH, LAB_BISECT_SKIP, sign * 0.02);
 		add_step(result, LAB_BISECT_SEARCH, LAB_BISECT_BAD, sign * 0.023);
 		g_assert_cmpfloat_with_epsilon(lab_bisect_midpoint_share(result), 0.15, 0.01);
+		add_step(result, LAB_BISECT_SEARCH, LAB_BISECT_SKIP, sign * 0.02);
+		g_assert_cmpfloat_with_epsilon(lab_bisect_midpoint_share(result), 0.1, 0.01);
 		/* Those two lay on different branches, as the suspect's own parent shows. */
 		add_step(result, LAB_BISECT_CONFIRM, LAB_BISECT_UNMARKED, sign * 0.022);
 		g_assert_cmpfloat_with_epsilon(lab_bisect_midpoint_share(result), 0.56, 0.01);
