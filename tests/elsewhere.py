@@ -79,7 +79,7 @@ def await_line(process, text):
 
 def steady(text):
     """Text without the addresses and process ids of its guests."""
-    return re.sub(r"0x7f[0-9a-f]+|pid \d+", "_", text)
+    return re.sub(r"0x[0-9a-f]{12}|pid \d+", "_", text)
 
 
 def essence(report):
