@@ -24,6 +24,14 @@ def git(tree: Path, *words: object) -> str:
                   *words)
 
 
+def commit_folder(tree: Path, source: Path, *words: object) -> str:
+    """Commits all of `source` to a bare repository. `words` are for git commit-tree."""
+    # One uncompressed pack is the quickest to write. Debian's .gitignore hides everything.
+    git(tree, "-c", "core.compression=0", "-c", "core.bigFileThreshold=1", f"--git-dir={tree}",
+        f"--work-tree={source}", "add", "-Af")
+    return git(tree, "commit-tree", git(tree, "write-tree").strip(), *words).strip()
+
+
 def debian_tree(package: str) -> Path:
     """A bare repository whose one commit is the source in a package, named as apt takes it."""
     tree = KEPT / f"{package.replace('=', '_')}.git"
@@ -38,11 +46,7 @@ def debian_tree(package: str) -> Path:
         output("tar", "-xf", next(folder.glob("usr/src/linux-source-*.tar.xz")), cwd=folder)
         source, new = next(folder.glob("linux-source-*/")), folder / "new.git"
         git(folder, "init", "-q", "--bare", "-b", "main", new)
-        # One uncompressed pack is the quickest to write. Debian's .gitignore hides everything.
-        git(new, "-c", "core.compression=0", "-c", "core.bigFileThreshold=1", f"--git-dir={new}",
-            f"--work-tree={source}", "add", "-Af")
-        commit = git(new, "commit-tree", git(new, "write-tree").strip(), "-m", package)
-        git(new, "update-ref", "refs/heads/main", commit.strip())
+        git(new, "update-ref", "refs/heads/main", commit_folder(new, source, "-m", package))
         shutil.move(new, tree)
     return tree
 

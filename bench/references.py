@@ -79,6 +79,15 @@ def bare_qemu(arch: str, image: Path, like: list[str], folder: Path) -> Command:
     return argv
 
 
+def cached_source(cache: Path, release: str) -> Path:
+    for makefile in cache.glob("sources/*/tree/Makefile"):
+        numbers = re.findall(r"^(?:VERSION|PATCHLEVEL|SUBLEVEL) = (\d+)$", makefile.read_text(),
+                             re.M)
+        if ".".join(numbers) == release:
+            return makefile.parent
+    sys.exit(f"{cache} no longer has the source of {release}")
+
+
 class Tree:
     """
     A developer's x86-64 source tree, built by make into the very vmlinux of labctl's `build`.
@@ -101,14 +110,6 @@ class Tree:
                 sys.exit(f"make in {self.path} did not give the same kernel as {self.vmlinux}")
             shutil.copy(self.path / self.OBJECTS / "arch/x86/boot/bzImage", self.bzimage)
 
-    def source(self, release: str) -> Path:
-        for makefile in self.cache.glob("sources/*/tree/Makefile"):
-            numbers = re.findall(r"^(?:VERSION|PATCHLEVEL|SUBLEVEL) = (\d+)$",
-                                 makefile.read_text(), re.M)
-            if ".".join(numbers) == release:
-                return makefile.parent
-        sys.exit(f"{self.cache} no longer has the source of {release}")
-
     def copy(self, release: str, config: Path) -> None:
         workspace = self.cache / "workspaces" / f"x86_64-{'.'.join(release.split('.')[:2])}"
         objects = self.path / self.OBJECTS
@@ -125,7 +126,7 @@ class Tree:
                         break
         # By content and without times, so that make rebuilds what the workspace had patched.
         output("rsync", "-rlc", "--delete", f"--exclude=/{self.OBJECTS}",
-               f"{self.source(release)}/", self.path)
+               f"{cached_source(self.cache, release)}/", self.path)
 
     def make(self) -> Command:
         """ccache is named, as it is in the objects' recorded commands, but does nothing."""

@@ -268,10 +268,6 @@ gboolean lab_boot_set_can_boot(const LabBootSet *set, guint side)
 LabTrialSetup lab_boot_set_trial_setup(const LabBootSet *set, const LabRunner *runner,
 				       const LabCase *spec, const LabTrial *trial)
 {
-	LabMode clock = trial->mode == LAB_MODE_CALLGRAPH ?
-				lab_case_callgraph_clock(spec, set->group->accel) :
-				trial->mode;
-
 	return (LabTrialSetup){
 		.arch = set->arch,
 		.host = runner->pool_host->host,
@@ -280,7 +276,6 @@ LabTrialSetup lab_boot_set_trial_setup(const LabBootSet *set, const LabRunner *r
 		.side = set->group->scenario->sides->pdata[trial->side],
 		.build = set->builds->pdata[trial->side],
 		.initramfs = set->initramfs->pdata[trial->side],
-		.instructions = clock == LAB_MODE_INSTRUCTIONS || clock == LAB_MODE_BREAKDOWN ||
-				spec->instruction_clock,
+		.instructions = lab_case_on_instruction_clock(spec, set->group->accel, trial->mode),
 	};
 }

@@ -87,15 +87,18 @@ static void add_count(Naming *naming, guint64 address, const char *key, double c
 	lab_values_set(function->counts, key, count + (isnan(before) ? 0 : before));
 }
 
-static void add_site(Naming *naming, const LabSiteCount *site, const GPtrArray *spans)
+static void add_site(Naming *naming, const LabSiteCount *site, const GList *spans)
 {
 	if (!site->span)
 		add_count(naming, site->address, lab_counter_names[site->counter],
 			  (double)site->count);
-	LAB_EACH (const Span, span, spans)
+	for (; spans; spans = spans->next) {
+		const Span *span = spans->data;
+
 		if (span->number == site->span && site->counter == LAB_INSN_KERNEL)
 			add_count(naming, site->address, span->key,
 				  (double)site->count / span->operations);
+	}
 }
 
 /* Functions are named while the vmlinux is at hand, so that reports can do without it. */
@@ -106,15 +109,12 @@ static void save_functions(LabWatch *watch, const LabCountTable *table)
 	g_autoptr(LabFunctionCounts) counts = lab_function_counts_new();
 	g_autoptr(GHashTable) by_symbol = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) by_metric = read_spans(setup->dir);
-	g_autoptr(GList) named = g_hash_table_get_values(by_metric);
-	g_autoptr(GPtrArray) spans = g_ptr_array_new();
+	g_autoptr(GList) spans = g_hash_table_get_values(by_metric);
 	g_autofree char *path = g_build_filename(setup->dir, LAB_FILE_COUNTS, NULL);
 	Naming naming = { symbols, counts, by_symbol };
 
 	if (!symbols)
 		return;
-	for (const GList *at = named; at; at = at->next)
-		g_ptr_array_add(spans, at->data);
 	for (guint64 i = 0; i < table->site_count; i++)
 		add_site(&naming, &table->sites[i], spans);
 	lab_record_write(&lab_function_counts_type, counts, path, &watch->logs.error);

@@ -75,14 +75,13 @@ gboolean lab_pool_host_note_loss(const LabEnv *env, LabPoolHost *pool_host, cons
 LabLease *lab_pool_host_lease(const LabEnv *env, const LabPoolHost *pool_host, const LabCase *spec,
 			      const LabTrial *trial, GError **error)
 {
-	LabMode mode = trial->mode;
 	gint64 memory = spec->machine->memory + EMULATOR_MEMORY;
 	/* Counting instructions takes one thread. Other guests idle for much of their life. */
-	gint64 cores = mode == LAB_MODE_INSTRUCTIONS || mode == LAB_MODE_BREAKDOWN ?
+	gint64 cores = lab_case_on_instruction_clock(spec, trial->accel, trial->mode) ?
 			       1 :
 			       MAX(1, spec->machine->cpus / 2);
 
-	if (mode == LAB_MODE_WALL)
+	if (trial->mode == LAB_MODE_WALL)
 		cores = LAB_LEASE_ALONE;
 	if (pool_host->lease_dir && trial->host)
 		return lab_lease_take_in(env, pool_host->lease_dir, pool_host->slots, cores, error);

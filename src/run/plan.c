@@ -143,8 +143,7 @@ static gint64 seed_of(gint64 run_seed, const LabTrial *trial)
 LabTrial *lab_plan_trial(const LabGroup *group, const LabRunner *runner, const LabCase *spec,
 			 gint64 run_seed, guint side, LabMode mode, gint64 round)
 {
-	LabMode clock =
-		mode == LAB_MODE_CALLGRAPH ? lab_case_callgraph_clock(spec, group->accel) : mode;
+	gboolean counted = lab_case_on_instruction_clock(spec, group->accel, mode);
 	gboolean here = mode == LAB_MODE_COVERAGE || mode == LAB_MODE_BREAKDOWN;
 	LabTrial *trial = lab_trial_new();
 
@@ -154,10 +153,7 @@ LabTrial *lab_plan_trial(const LabGroup *group, const LabRunner *runner, const L
 	trial->mode = mode;
 	trial->round = round;
 	trial->seed = seed_of(run_seed, trial);
-	trial->accel = g_strdup(runner->kvm && clock != LAB_MODE_INSTRUCTIONS && !here &&
-						!spec->instruction_clock ?
-					"kvm" :
-					"tcg");
+	trial->accel = g_strdup(runner->kvm && !counted && !here ? "kvm" : "tcg");
 	trial->host = here ? NULL : g_strdup(lab_pool_host_name(runner->pool_host));
 	trial->marker = g_strdup_printf("%08x%08x", g_random_int(), g_random_int());
 	trial->started = timestamp();

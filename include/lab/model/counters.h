@@ -22,6 +22,8 @@ typedef enum {
 	LAB_SPAN_BEGINS,
 	LAB_SPAN_ENDS,
 } LabInstructionKind;
+#define LAB_COUNTER_NAMES \
+	"insn.kernel", "insn.user", "tlbi.broadcast", "tlbi.local", "insn.atomic", "insn.barrier"
 extern const char *const lab_counter_names[]; /* up to LAB_COUNTERS, then NULL */
 
 /* Fits the first eight bytes of an instruction, read as a little-endian number. */

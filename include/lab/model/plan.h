@@ -31,6 +31,8 @@ guint lab_case_modes(const LabCase *spec, const char *accel);
 const char *lab_measure_needs_emulator(const LabMeasure *measure, const LabArch *arch);
 /* The clock that its call graphs are sampled under. */
 LabMode lab_case_callgraph_clock(const LabCase *spec, const char *accel);
+/* Whether its trials of that mode are emulated on one thread, with instructions for time. */
+gboolean lab_case_on_instruction_clock(const LabCase *spec, const char *accel, LabMode mode);
 
 /* The patches that `labctl check` was given. */
 typedef struct {

@@ -8,12 +8,7 @@
 #define METRIC_CURE "a metric's name; use one word, and list several as [a, b]"
 
 static const char *const counters[] = {
-	"insn.kernel",
-	"insn.user",
-	"tlbi.broadcast",
-	"tlbi.local",
-	"insn.atomic",
-	"insn.barrier",
+	LAB_COUNTER_NAMES,
 	"ipi",
 	"ipi.call",
 	"ipi.reschedule",

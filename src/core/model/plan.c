@@ -68,6 +68,14 @@ LabMode lab_case_callgraph_clock(const LabCase *spec, const char *accel)
 									     LAB_MODE_WALL;
 }
 
+gboolean lab_case_on_instruction_clock(const LabCase *spec, const char *accel, LabMode mode)
+{
+	LabMode clock = mode == LAB_MODE_CALLGRAPH ? lab_case_callgraph_clock(spec, accel) : mode;
+
+	return clock == LAB_MODE_INSTRUCTIONS || clock == LAB_MODE_BREAKDOWN ||
+	       spec->instruction_clock;
+}
+
 gint64 lab_plan_timed_series(const LabPlan *plan)
 {
 	gint64 series = 0;

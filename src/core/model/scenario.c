@@ -5,10 +5,7 @@ const char *const lab_claim_names[] = { "none", "fixed", "enabled", "faster", "u
 
 const char *const lab_mode_names[] = { "plain",	   "instructions", "wall", "callgraph",
 				       "coverage", "breakdown",	   NULL };
-const char *const lab_counter_names[] = {
-	"insn.kernel",	"insn.user", "tlbi.broadcast", "tlbi.local", "insn.atomic",
-	"insn.barrier", NULL,
-};
+const char *const lab_counter_names[] = { LAB_COUNTER_NAMES, NULL };
 
 const char *const lab_proof_kind_names[] = { "tracepoint", "kprobe", "message", NULL };
 

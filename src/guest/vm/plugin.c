@@ -21,10 +21,10 @@ void lab_vm_find_plugin(const LabEnv *env, const LabArch *arch, LabEmulator *emu
 
 void lab_qemu_add_plugin(LabStrings *argv, const LabVmSpec *spec)
 {
-	g_autoptr(GString) option = g_string_new(spec->emulator->plugin);
+	g_autofree char *path = lab_qemu_escape(spec->emulator->plugin);
+	g_autoptr(GString) option = g_string_new(path);
 	int fd = LAB_QEMU_FD_RECORDS;
 
-	g_string_replace(option, ",", ",,", 0);
 	if (spec->coverage)
 		g_string_append_printf(option, ",blocks=%d", fd++);
 	if (spec->counting)

@@ -128,9 +128,15 @@ LabStrings *lab_judged_names(const LabCase *spec, LabMode mode, const GPtrArray 
 
 gboolean lab_counter_is_gauge(const char *name)
 {
-	return g_regex_match_simple("^vmstat\\.(workingset_nodes|nr_(?!dirtied|written|vmscan_|"
-				    "throttled_written|foll_pin_|tlb_))",
-				    name, 0, 0);
+	const char *const *events =
+		LAB_ARGV("dirtied", "written", "vmscan_", "throttled_written", "foll_pin_", "tlb_");
+
+	if (!g_str_has_prefix(name, "vmstat.nr_"))
+		return g_str_equal(name, "vmstat.workingset_nodes");
+	for (; *events; events++)
+		if (g_str_has_prefix(name + strlen("vmstat.nr_"), *events))
+			return FALSE;
+	return TRUE;
 }
 
 char *lab_readings_lack(const GPtrArray *all, const char *name)

@@ -97,12 +97,14 @@ static gboolean blame(Night *night, LabRegression *regression, LabStrings *suspe
 	g_clear_pointer(&regression->no_culprit, g_free);
 	regression->bisection = result ? g_path_get_basename(result->dir) : NULL;
 	night->tally.error |= cause && !g_error_matches(cause, LAB_ERROR, LAB_ERROR_INPUT);
-	if (result && lab_bisect_midpoint_share(result) < DRIFT_SHARE) {
+	double share = result ? lab_bisect_midpoint_share(result) : NAN;
+
+	if (share < DRIFT_SHARE) {
 		regression->drift = TRUE;
 		regression->no_culprit = g_strdup_printf(
 			"the cost is spread over many commits; the one at its midpoint has at most "
 			"%.0f%% of it",
-			ceil(100 * fmax(lab_bisect_midpoint_share(result), 0)));
+			ceil(100 * fmax(share, 0)));
 		words_describe(regression);
 		add_news(night, regression);
 		return TRUE;
