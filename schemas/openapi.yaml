@@ -351,6 +351,9 @@ components:
         priority: {type: integer}
         state: {$ref: "#/components/schemas/JobState"}
         position: {type: [integer, "null"], description: In the queue; 1 is next.}
+        obstacle:
+          type: string
+          description: Why it cannot start. Only a queued job that is asked for alone has it.
         submitted: &time {type: string, format: date-time}
         started: &maybeTime {type: [string, "null"], format: date-time}
         finished: *maybeTime
@@ -394,6 +397,7 @@ components:
             cancelled: {type: integer}
         running: *jobs
         queued: {type: array, maxItems: 20, items: {$ref: "#/components/schemas/Job"}, description: In turn.}
+        obstacle: {type: [string, "null"], description: "Why no job can start, such as a full disk."}
         runs: {type: integer}
         hosts: {type: array, items: {$ref: "#/components/schemas/Host"}}
         nightly:

@@ -13,6 +13,7 @@
 #include "lab/base/error.h"
 #include "lab/base/file.h"
 #include "lab/base/json.h"
+#include "lab/base/lease.h"
 #include "lab/base/list.h"
 #include "lab/base/lock.h"
 #include "lab/base/process.h"

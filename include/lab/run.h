@@ -90,4 +90,4 @@ LabSolo *lab_run_replay(const LabEnv *env, const LabRunFolder *folder, const cha
 			const LabAttachment *attachment, GError **error);
 
 /* Drops what test boots have shown about KVM, so that the next guest tries it again. */
-gboolean lab_run_forget_kvm(const LabEnv *env, GError **error);
+void lab_run_forget_kvm(const LabEnv *env);

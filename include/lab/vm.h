@@ -28,7 +28,7 @@ void lab_vm_find_plugin(const LabEnv *env, const LabArch *arch, LabEmulator *emu
 /* Ends the host's guests that were this machine's and whose process has died. Gives their number,
  * or -1. */
 int lab_vm_reap(const LabEnv *env, const LabHost *host, GError **error);
-/* The folder of the leases of a host that has slots; each is a file core.N there. */
+/* The folder of the leases of a host that has slots. */
 char *lab_vm_lease_dir(const LabEnv *env, const LabHost *host);
 /* Refuses, with LAB_ERROR_INPUT, a machine that has a device which the host cannot give it. */
 gboolean lab_vm_check(const LabHost *host, const LabEmulator *emulator, const LabArch *arch,

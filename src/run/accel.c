@@ -176,9 +176,15 @@ gboolean lab_accel_restore(const LabEnv *env, LabBootSet *set, GError **error)
 	return problem != NULL;
 }
 
-gboolean lab_run_forget_kvm(const LabEnv *env, GError **error)
+void lab_run_forget_kvm(const LabEnv *env)
 {
 	g_autofree char *dir = g_build_filename(env->cache_dir, KIND, NULL);
+	g_autoptr(LabStrings) names = lab_dir_list(dir, NULL) ?: lab_strings_new();
 
-	return lab_remove(dir, error);
+	/* The entries themselves stay, as other runs may be reading or filling them. */
+	LAB_EACH (const char, name, names) {
+		g_autofree char *entry = g_build_filename(dir, name, NULL);
+
+		lab_cache_drop(entry);
+	}
 }

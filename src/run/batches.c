@@ -11,8 +11,15 @@ struct LabBatches {
 	gint abandoned; /* read by the pools' threads */
 };
 
-static LabObservation *run_trial(LabRunFolder *folder, const LabBatch *batch, LabTrial *trial,
-				 GError **error)
+/* Otherwise the case asks for another round. A crash is no matter of timing, and is kept. */
+static gboolean check_undisturbed(const LabLease *lease, const LabTrial *trial, GError **error)
+{
+	return lab_lease_was_kept(lease) || trial->end == LAB_END_FAULT ||
+	       lab_fail(error, LAB_ERROR_CANCELLED, "others used the host during a timed round");
+}
+
+static LabObservation *run_trial(LabRunFolder *folder, const LabBatch *batch, const LabLease *lease,
+				 LabTrial *trial, GError **error)
 {
 	const LabRounds *rounds = batch->rounds;
 	LabTrialSetup setup =
@@ -36,6 +43,7 @@ static LabObservation *run_trial(LabRunFolder *folder, const LabBatch *batch, La
 		setup.movable = FALSE;
 	}
 	if (!lab_trial_execute(&batch->env, &setup, trial, error) ||
+	    !check_undisturbed(lease, trial, error) ||
 	    !lab_runfolder_end_trial(folder, trial, error))
 		return NULL;
 	/* No verdict needs these two, and they are most of a trial's size. */
@@ -54,8 +62,8 @@ static void run_batch(const LabBatches *batches, LabBatch *batch)
 
 	for (guint i = 0;
 	     !batch->error && !lab_pool_host_is_lost(pool_host) && i < batch->trials->len; i++) {
-		LabObservation *seen =
-			run_trial(batches->folder, batch, batch->trials->pdata[i], &batch->error);
+		LabObservation *seen = run_trial(batches->folder, batch, lease,
+						 batch->trials->pdata[i], &batch->error);
 
 		if (seen)
 			g_ptr_array_add(batch->observations, seen);

@@ -9,6 +9,7 @@ import json
 import os
 import re
 import runpy
+import shlex
 import signal
 import socket
 import ssl
@@ -310,6 +311,38 @@ def test_a_long_poll_ends_when_the_log_grows_or_the_job_does_not_go_on(labd):
         assert ended.result(45).headers["Labd-State"] == "cancelled"
 
 
+def test_long_polls_whose_clients_have_gone_free_their_places(labd):
+    job = labd.start().submit("nightly")
+    request = f"GET /api/v1/jobs/{job}/log?offset={1 << 20}&wait=60 HTTP/1.1\r\nHost: x\r\n\r\n"
+    threads = Path(f"/proc/{labd.process.pid}/task")
+    labd.reaches(job, "running")
+    clients = [socket.socket(socket.AF_UNIX) for _ in range(100)]
+    for client in clients:
+        client.connect(str(labd.socket))
+        client.sendall(request.encode())
+    until(lambda: len(os.listdir(threads)) > len(clients))
+    for client in clients:
+        client.close()
+    # Before their minute is over.
+    until(lambda: len(os.listdir(threads)) < 20, deadline=45)
+
+
+def test_a_job_that_waits_for_disk_space_says_so(lab, labd):
+    labd.state.mkdir()
+    inner = shlex.join(["sh", "-c", 'mount -t tmpfs -o size=32m none "$0" && exec "$@"',
+                        str(labd.state), str(labd.program)])
+    labd.program = lab.write("cramped", f'#!/bin/sh\nexec unshare -Urm {inner} "$@"\n')
+    labd.program.chmod(0o755)
+    job = labd.start().submit()
+    assert "disk space" in labd.get(f"/jobs/{job}")["obstacle"]
+    assert "disk space" in lab("status", "--server", labd.socket).stdout
+    assert b"disk space" in labd.ask("GET", "/").body
+    with lab.start("logs", "--follow", "--server", labd.socket, job) as client:
+        said = client.stderr.readline()
+        client.kill()
+    assert "Waiting in the queue: place 1" in said and "disk space" in said
+
+
 # ---- The daemon ----
 
 def test_there_is_one_labd_to_a_state_folder_and_to_a_socket(labd):
@@ -387,10 +420,11 @@ def test_hosts_are_tried_in_the_background_and_leases_counted(lab, labd):
     labd.configure(more=f"[host gone]\nuri = {uri}\nslots = 8")
     labd.start()
     until(lambda: labd.get("/status")["hosts"][1]["state"] == "unreachable")
-    lab.write("core.0", "")
-    with open(lab.folder / "core.1", "w") as lease:
-        subprocess.run(["flock", "0"], stdin=lease, check=True)
+    with lab.start("exec", "-k", "linux-6.12", "--", "sh", "-c", "echo up; sleep 999",
+                   env={"LABCTL_LEASE_DIR": str(lab.folder)}) as guest:
+        assert guest.stdout.readline() == "up\n"
         own, gone = labd.get("/status")["hosts"]
+        guest.kill()
     assert (own["slots"], own["busy"], gone["slots"], gone["busy"]) == (3, 1, 8, 0)
     assert b'labd_host_up{host="gone"} 0\n' in labd.ask("GET", "/metrics").body
 

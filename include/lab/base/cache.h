@@ -20,8 +20,8 @@ typedef gboolean (*LabCacheFill)(const char *dir, void *data, GError **error);
 /*
  * The folder CACHE/kind/key. If it is not there, `fill` is called on an empty staging folder, which
  * is synced and renamed on success and removed otherwise; of several callers one fills and the rest
- * wait. Entries are read-only: one in which a file has changed since, at any depth, is filled anew.
- * The entry is held, as by lab_cache_hold().
+ * wait, or if it is stopped, fill CACHE/kind/key-2. Entries are read-only: one in which a file has
+ * changed since, at any depth, is filled anew. The entry is held, as by lab_cache_hold().
  */
 char *lab_cache_get(const LabEnv *env, const char *kind, const char *key, LabCacheFill fill,
 		    void *data, GError **error);

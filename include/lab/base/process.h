@@ -4,6 +4,15 @@
 
 #include "lab/base/env.h"
 
+/* How lab_command_run() shares the host with guests. */
+typedef enum {
+	LAB_WORK_SLIGHT, /* it just runs */
+	LAB_WORK_BUILD,	 /* it gives way to guests, and pauses for a wall-clock round */
+	/* The same, and each make in it gets as many jobs as there are cores to spare. Pass no -j.
+	 */
+	LAB_WORK_PARALLEL_BUILD,
+} LabWork;
+
 /* Every process gets a group of its own, and is killed if the thread that started it dies. */
 typedef struct {
 	const char *const *argv;
@@ -16,6 +25,7 @@ typedef struct {
 	const int *fds;		/* given to the child as 3, 4, ... */
 	gsize n_fds;
 	double timeout; /* seconds; 0 means ten minutes */
+	LabWork work;
 	/* Called for each line of standard output, which is then not kept in the result. */
 	void (*on_line)(const char *line, void *data);
 	void *data;

@@ -57,7 +57,8 @@ char *lab_image_job_run(const LabJob *job, const char *cwd, const LabStrings *ar
 	LabCommand command = { .argv = lab_strings_argv(argv),
 			       .cwd = cwd,
 			       .env = lab_strings_argv(variables),
-			       .clean_env = TRUE };
+			       .clean_env = TRUE,
+			       .work = LAB_WORK_BUILD };
 	g_autoptr(LabCommandResult) result = lab_command_run(job->env, &command, error);
 
 	if (!result)

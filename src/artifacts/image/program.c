@@ -165,9 +165,8 @@ static gboolean move_in(const char *dir, void *data, GError **error)
 static gboolean do_job(const LabJob *job, GError **error)
 {
 	LAB_STEP(job->env, "Compiling %s for %s", job->title, job->arch->name);
-	g_autoptr(LabLease) lease = lab_lease_take(job->env, 1, 0, error);
 
-	return lease && lab_dir_make(job->work, error) && lab_dir_make(job->out, error) &&
+	return lab_dir_make(job->work, error) && lab_dir_make(job->out, error) &&
 	       (job->sources ? lab_image_job_make(job, error) : lab_image_job_compile(job, error));
 }
 
@@ -199,12 +198,11 @@ static char *find_or_build(const LabJob *job, GError **error)
 	g_autofree char *relative = g_build_filename(job->env->cache_dir, "recipes", NULL);
 	g_autofree char *dir = g_canonicalize_filename(relative, NULL);
 	g_autofree char *scratch = g_build_filename(dir, recipe, NULL);
-	g_autofree char *list_path = g_strconcat(scratch, ".json", NULL);
-	g_autofree char *lock_path = g_strconcat(scratch, ".lock", NULL);
 
 	if (!lab_dir_make(dir, error))
 		return NULL;
-	g_auto(LabFd) lock = lab_lock(job->env, lock_path, "another labctl's compiler", error);
+	g_auto(LabFd) lock = lab_lock_stem(job->env, &scratch, "the same program's build", error);
+	g_autofree char *list_path = g_strconcat(scratch, ".json", NULL);
 
 	if (lock < 0)
 		return NULL;

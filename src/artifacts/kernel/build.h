@@ -82,6 +82,7 @@ typedef struct {
 	char *dir;
 	char *source;
 	char *donor; /* the workspace that this is a throwaway copy of, or NULL */
+	char *first; /* the first workspace of its series, if this is a further one; or NULL */
 	gboolean confined;
 	const char *root; /* the source, as the build sees it */
 	LabListing *history;
@@ -91,8 +92,11 @@ typedef struct {
 #define LAB_HISTORY_REMOVED "removed" /* a source file that an object may be left of */
 #define LAB_HISTORY_SHADOW "shadow"   /* a header that was added in front of another */
 
-/* Locks the job's workspace and makes its source the job's tree. Take no cache lock after it. */
-LabWorkspace *lab_workspace_open(const LabJob *job, GError **error);
+/*
+ * Locks a workspace of the job's series, and makes its source the job's tree. `request` is as for
+ * lab_objects_begin(), or NULL if no objects are needed. Take no cache lock after it.
+ */
+LabWorkspace *lab_workspace_open(const LabJob *job, const char *request, GError **error);
 void lab_workspace_close(LabWorkspace *workspace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabWorkspace, lab_workspace_close)
 
@@ -141,6 +145,8 @@ typedef struct {
  */
 LabObjects *lab_objects_begin(const LabWorkspace *workspace, const char *config,
 			      const char *request, GError **error);
+/* Whether the workspace `dir` has objects for `request`, and whether make is at work on them. */
+gboolean lab_objects_exist(const char *dir, const char *request, gboolean *building);
 gboolean lab_objects_commit(const LabWorkspace *workspace, LabObjects *objects, GError **error);
 void lab_objects_free(LabObjects *objects);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabObjects, lab_objects_free)

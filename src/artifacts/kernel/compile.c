@@ -129,10 +129,6 @@ static gboolean compile(const Compiling *compiling, const char *dir, LabBuild *b
 			GError **error)
 {
 	const LabJob *job = compiling->job;
-	g_autoptr(LabLease) lease = lab_lease_take(job->env, job->env->jobs, 0, error);
-
-	if (!lease)
-		return FALSE;
 	LAB_STEP(job->env, "Building %s for %s", job->request->side->name,
 		 job->request->arch->name);
 	g_autoptr(LabBuildLog) log = lab_build_log_new(step, compiling->objects->warnings);
@@ -145,7 +141,7 @@ static gboolean fill_kernel(const char *dir, void *data, GError **error)
 	Compiling *compiling = data;
 	g_autoptr(GHashTable) config = lab_kconfig_read(compiling->config_file, error);
 	g_autoptr(LabWorkspace) workspace =
-		config ? lab_workspace_open(compiling->job, error) : NULL;
+		config ? lab_workspace_open(compiling->job, compiling->request, error) : NULL;
 
 	if (!workspace)
 		return FALSE;

@@ -112,11 +112,10 @@ static gboolean fill_config(const char *dir, void *data, GError **error)
 {
 	const Configuring *configuring = data;
 	const LabJob *job = configuring->job;
-	g_autoptr(LabWorkspace) workspace = lab_workspace_open(job, error);
+	g_autoptr(LabWorkspace) workspace = lab_workspace_open(job, NULL, error);
 	g_autofree char *scratch = workspace ? lab_workspace_scratch(workspace, error) : NULL;
-	g_autoptr(LabLease) lease = scratch ? lab_lease_take(job->env, 1, 0, error) : NULL;
 
-	if (!lease)
+	if (!scratch)
 		return FALSE;
 	LAB_STEP(job->env, "Configuring %s", job->request->side->name);
 	g_autoptr(LabBuildLog) log = lab_build_log_new(NULL, NULL);

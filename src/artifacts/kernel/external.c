@@ -105,14 +105,12 @@ static gboolean fill(const char *dir, void *data, GError **error)
 	const External *external = data;
 	const LabJob *job = external->job;
 	const char *title = external->program->makefile ?: external->program->sources->pdata[0];
-	g_autoptr(LabWorkspace) workspace = lab_workspace_open(job, error);
+	g_autoptr(LabWorkspace) workspace = lab_workspace_open(job, external->request, error);
 	g_autoptr(LabObjects) objects = workspace ? lab_objects_begin(workspace, external->config,
 								      external->request, error) :
 						    NULL;
-	g_autoptr(LabLease) lease =
-		objects ? lab_lease_take(job->env, job->env->jobs, 0, error) : NULL;
 
-	if (!lease)
+	if (!objects)
 		return FALSE;
 	LAB_STEP(job->env, "Building a module for %s", job->request->side->name);
 	g_autoptr(LabBuildLog) log = lab_build_log_new(step, objects->warnings);

@@ -51,6 +51,20 @@ static gboolean has_served(json_object *state, const char *request)
 	return FALSE;
 }
 
+gboolean lab_objects_exist(const char *dir, const char *request, gboolean *building)
+{
+	for (int slot = 0; slot < SLOTS; slot++) {
+		g_autofree char *file = slot_path(dir, slot, "/state.json");
+		g_autofree char *mark = slot_path(dir, slot, "/building");
+		g_autoptr(json_object) state = lab_json_read(file, NULL);
+
+		*building = g_file_test(mark, G_FILE_TEST_EXISTS);
+		if (has_served(state, request))
+			return TRUE;
+	}
+	return FALSE;
+}
+
 /* An empty slot, or else the oldest that is like another, or else the oldest. */
 static int find_spare(GHashTable *const *configs, const gint64 *used)
 {

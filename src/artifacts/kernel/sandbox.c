@@ -164,6 +164,7 @@ gboolean lab_workspace_run(const LabWorkspace *workspace, const LabRun *run,
 		.fds = &workspace->lock,
 		.n_fds = !workspace->confined,
 		.timeout = BUILD_TIMEOUT,
+		.work = LAB_WORK_PARALLEL_BUILD,
 		.on_line = lab_build_log_line,
 		.data = run->log,
 	};
@@ -192,7 +193,6 @@ gboolean lab_workspace_make(const LabWorkspace *workspace, const LabRun *run, gb
 		g_strdup_printf("-fdebug-prefix-map=%s=" LAB_KERNEL_ROOT, workspace->root);
 
 	lab_strings_add(argv, "make", "--output-sync=target", "O=" LAB_OBJECTS, NULL);
-	lab_strings_addf(argv, "-j%d", (int)job->env->jobs);
 	lab_strings_addf(argv, "ARCH=%s", job->request->arch->kbuild);
 	lab_strings_addf(argv, "CROSS_COMPILE=%s", job->toolchain->cross);
 	lab_strings_addf(argv, "CC=%s%s", ccache, job->toolchain->cc);

@@ -148,6 +148,22 @@ static gboolean replace(Sync *sync, gboolean fresh, const char *listing, GError 
 	       (sync->workspace->donor || lab_path_flush(source, error));
 }
 
+/*
+ * A further workspace lives on what the first one left in ccache. So it must know of each header
+ * that hides another, as the first would if it were given this tree.
+ */
+static void inherit_history(LabWorkspace *workspace)
+{
+	g_autofree char *listing = g_build_filename(workspace->first, "listing", NULL);
+	g_autofree char *history = g_build_filename(workspace->first, "history", NULL);
+	g_autoptr(LabListing) held = lab_listing_read(listing, NULL);
+	g_autoptr(LabStrings) stale = lab_strings_new(), needed = lab_strings_new();
+
+	workspace->history = lab_listing_read(history, NULL) ?: lab_listing_new();
+	if (held)
+		compare(&(Sync){ workspace, held, workspace->job->tree->files, stale, needed });
+}
+
 gboolean lab_workspace_sync(LabWorkspace *workspace, LabListing *held, GError **error)
 {
 	gboolean fresh = !held;
@@ -160,7 +176,10 @@ gboolean lab_workspace_sync(LabWorkspace *workspace, LabListing *held, GError **
 
 	if (!lab_dir_make(workspace->source, error))
 		return FALSE;
-	workspace->history = fresh ? lab_listing_new() : lab_listing_read(history, error);
+	if (fresh && workspace->first)
+		inherit_history(workspace);
+	else
+		workspace->history = fresh ? lab_listing_new() : lab_listing_read(history, error);
 	if (!workspace->history)
 		return FALSE;
 	compare(&sync);

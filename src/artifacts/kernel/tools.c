@@ -188,7 +188,6 @@ static void add_make(LabStrings *argv, const LabTools *tools, const char *subfol
 				 job->request->arch->triplet);
 	}
 	lab_strings_add(argv, "make", "--output-sync=target", "-C", folder, NULL);
-	lab_strings_addf(argv, "-j%d", (int)job->env->jobs);
 	lab_strings_addf(argv, "ARCH=%s", job->request->arch->kbuild);
 	/* Some makefiles build nothing at all when this is set. */
 	if (job->request->arch != lab_arch_host())
@@ -322,11 +321,10 @@ static gboolean fill(const char *dir, void *data, GError **error)
 
 	tools->files = lab_tree_files(tools->job->tree, error);
 	g_autoptr(LabWorkspace) workspace =
-		tools->files ? lab_workspace_open(tools->job, error) : NULL;
+		tools->files ? lab_workspace_open(tools->job, NULL, error) : NULL;
 	g_autofree char *scratch = workspace ? lab_workspace_scratch(workspace, error) : NULL;
-	g_autoptr(LabLease) lease = scratch ? lab_lease_take(env, env->jobs, 0, error) : NULL;
 
-	if (!lease)
+	if (!scratch)
 		return FALSE;
 	LAB_STEP(env, "Building %s", tools->wanted->kind);
 	g_autoptr(LabBuildLog) log = lab_build_log_new(step, NULL);

@@ -9,6 +9,11 @@
 #include <unistd.h>
 
 #define WORKSPACES_KEPT 12
+#define MOST_OF_A_SERIES 4
+/* Seconds to wait for objects that ccache would take about a minute to give again elsewhere. */
+#define PATIENCE_WITH_THE_SAME 60.0
+#define PATIENCE_WITH_OTHER_WORK 5.0
+#define WHAT "a workspace"
 #define MAKEFILE_LIMIT (16 * LAB_MIB)
 
 /* Kbuild cannot work under a path with blanks, colons or the shell's special characters. */
@@ -200,7 +205,52 @@ static gboolean prepare(LabWorkspace *workspace, const char *parent, const char 
 	return TRUE;
 }
 
-LabWorkspace *lab_workspace_open(const LabJob *job, GError **error)
+static char *nth_of_series(const char *first, int n)
+{
+	return n == 1 ? g_strdup(first) : g_strdup_printf("%s+%d", first, n);
+}
+
+/* FALSE, with no error, if it stays busy. */
+static gboolean try_lock(LabWorkspace *workspace, const char *dir, double seconds, GError **error)
+{
+	g_autofree char *lock_file = g_strconcat(dir, ".lock", NULL);
+
+	workspace->lock = lab_lock_or_give_up(workspace->job->env, lock_file, WHAT, seconds, error);
+	if (g_error_matches(*error, LAB_ERROR, LAB_ERROR_NOT_FOUND))
+		g_clear_error(error);
+	return workspace->lock >= 0;
+}
+
+/* One that has the request's objects, or else the first that is free, or else the first. */
+static char *lock_one_of_series(LabWorkspace *workspace, const char *first, const char *request,
+				GError **error)
+{
+	g_autofree char *lock_file = g_strconcat(first, ".lock", NULL);
+	g_autoptr(GError) cause = NULL;
+	gboolean building;
+
+	for (int n = 1; request && n <= MOST_OF_A_SERIES && !cause; n++) {
+		g_autofree char *dir = nth_of_series(first, n);
+
+		if (lab_objects_exist(dir, request, &building) &&
+		    try_lock(workspace, dir,
+			     building ? PATIENCE_WITH_THE_SAME : PATIENCE_WITH_OTHER_WORK, &cause))
+			return g_steal_pointer(&dir);
+	}
+	for (int n = 1; n <= MOST_OF_A_SERIES && !cause; n++) {
+		g_autofree char *dir = nth_of_series(first, n);
+
+		if (try_lock(workspace, dir, 0, &cause))
+			return g_steal_pointer(&dir);
+	}
+	if (cause)
+		g_propagate_error(error, g_steal_pointer(&cause));
+	else
+		workspace->lock = lab_lock(workspace->job->env, lock_file, WHAT, error);
+	return workspace->lock < 0 ? NULL : g_strdup(first);
+}
+
+LabWorkspace *lab_workspace_open(const LabJob *job, const char *request, GError **error)
 {
 	g_autoptr(LabWorkspace) workspace = g_new0(LabWorkspace, 1);
 	g_autoptr(GError) cause = NULL;
@@ -220,13 +270,12 @@ LabWorkspace *lab_workspace_open(const LabJob *job, GError **error)
 
 	if (!name)
 		return NULL;
-	g_autofree char *dir = g_build_filename(parent, name, NULL);
-	g_autofree char *lock_file = g_strconcat(dir, ".lock", NULL);
+	g_autofree char *first = g_build_filename(parent, name, NULL);
+	g_autofree char *dir = lock_one_of_series(workspace, first, request, error);
 
-	workspace->lock =
-		lab_lock(job->env, lock_file, "another build of this kernel series", error);
-	if (workspace->lock < 0)
+	if (!dir)
 		return NULL;
+	workspace->first = g_str_equal(dir, first) ? NULL : g_steal_pointer(&first);
 	LAB_STEP(job->env, "Preparing the source of %s", job->request->side->name);
 
 	return prepare(workspace, parent, dir, error) ? g_steal_pointer(&workspace) : NULL;
@@ -253,5 +302,6 @@ void lab_workspace_close(LabWorkspace *workspace)
 	g_free(workspace->dir);
 	g_free(workspace->source);
 	g_free(workspace->donor);
+	g_free(workspace->first);
 	g_free(workspace);
 }

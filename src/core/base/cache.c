@@ -126,16 +126,15 @@ char *lab_cache_get(const LabEnv *env, const char *kind, const char *key, LabCac
 		return found;
 	g_autofree char *parent = g_build_filename(env->cache_dir, kind, NULL);
 	g_autofree char *dir = g_build_filename(parent, key, NULL);
-	g_autofree char *lock_path = g_strconcat(dir, ".lock", NULL);
-	g_autofree char *what = g_strdup_printf("another labctl to fill the %s cache", kind);
+	g_autofree char *what = g_strdup_printf("an entry of the %s cache", kind);
 
 	if (!lab_dir_make(parent, error))
 		return NULL;
-	g_auto(LabFd) lock = lab_lock(env, lock_path, what, error);
+	g_auto(LabFd) lock = lab_lock_stem(env, &dir, what, error);
 
 	if (lock < 0)
 		return NULL;
-	found = lab_cache_find(env, kind, key);
+	found = lab_cache_find(env, kind, strrchr(dir, '/') + 1);
 	if (found)
 		return found;
 	return fill_entry(dir, fill, data, error) ? g_steal_pointer(&dir) : NULL;

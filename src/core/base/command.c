@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Runs a process to its end, under a deadline. */
 #include "child.h"
+#include "throttle.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 
 #define DEFAULT_TIMEOUT 600.0
+#define LONGEST_WAIT_MS 1000
 #define OUT_LIMIT (512 * LAB_MIB)
 #define ERR_LIMIT LAB_MIB
 #define QUOTE_LIMIT 2000
@@ -16,6 +18,7 @@ enum {
 	ERR,
 	EXIT,
 	CANCEL,
+	THROTTLE,
 	SOURCES
 };
 
@@ -57,23 +60,30 @@ static void hand_lines(const LabCommand *command, GString *text, gboolean last)
 }
 
 static gboolean collect(const LabEnv *env, const LabCommand *command, LabChild *child,
-			struct pollfd *sources, LabCommandResult *result, GError **error)
+			LabThrottle *throttle, struct pollfd *sources, LabCommandResult *result,
+			GError **error)
 {
 	double timeout = command->timeout > 0 ? command->timeout : DEFAULT_TIMEOUT;
-	double deadline = lab_now() + timeout;
+	double left = timeout;
 
 	while (sources[OUT].fd >= 0 || sources[ERR].fd >= 0 || sources[EXIT].fd >= 0) {
-		double left = deadline - lab_now();
+		gboolean running = sources[EXIT].fd >= 0;
+		gboolean paused = throttle && running && lab_throttle_adjust(throttle, child);
+		int tick = throttle ? LAB_THROTTLE_TICK_MS : LONGEST_WAIT_MS;
+		double before = lab_now();
 		/*
 		 * Once it has ended, what it wrote is there; a daemon may keep the pipe for good.
 		 */
-		int wait = sources[EXIT].fd < 0 ? 0 : (int)(MIN(left, 3600) * 1000) + 1;
+		int wait = running ? (int)MIN(left * 1000, tick) + 1 : 0;
 
+		sources[THROTTLE].fd = throttle && running ? lab_throttle_fd(throttle) : -1;
 		if (left <= 0)
 			return lab_fail(error, LAB_ERROR_FAILED, "%s did not finish within %.0f s",
 					command->argv[0], timeout);
 		int ready = TEMP_FAILURE_RETRY(poll(sources, SOURCES, wait));
 
+		/* The time for which it was paused, or we were stopped, is not the command's. */
+		left -= paused ? 0 : MIN(lab_now() - before, 2.0 * wait / 1000);
 		if (ready < 0)
 			return lab_fail_errno(error, "cannot wait for %s", command->argv[0]);
 		if (!lab_env_check(env, error))
@@ -104,7 +114,12 @@ LabCommandResult *lab_command_run(const LabEnv *env, const LabCommand *command, 
 
 	if (!lab_env_check(env, error))
 		return NULL;
-	g_autoptr(LabChild) child = lab_child_start_piped(command, &out, &err, error);
+	LabCommand throttled = *command;
+	g_autoptr(LabThrottle) throttle =
+		command->work ? lab_throttle_new(env, &throttled, error) : NULL;
+	g_autoptr(LabChild) child = throttle || !command->work ?
+					    lab_child_start_piped(&throttled, &out, &err, error) :
+					    NULL;
 
 	if (!child)
 		return NULL;
@@ -114,11 +129,12 @@ LabCommandResult *lab_command_run(const LabEnv *env, const LabCommand *command, 
 		[ERR] = { err, POLLIN, 0 },
 		[EXIT] = { lab_child_fd(child), POLLIN, 0 },
 		[CANCEL] = { g_cancellable_get_fd(env->cancel), POLLIN, 0 },
+		[THROTTLE] = { -1, POLLIN, 0 },
 	};
 
 	result->out = g_string_new(NULL);
 	result->err = g_string_new(NULL);
-	gboolean done = collect(env, command, child, sources, result, error);
+	gboolean done = collect(env, command, child, throttle, sources, result, error);
 
 	g_cancellable_release_fd(env->cancel);
 	return done ? g_steal_pointer(&result) : NULL;

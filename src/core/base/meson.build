@@ -1,7 +1,7 @@
 sources = files(
-  'cache.c', 'child.c', 'command.c', 'env.c', 'error.c', 'file.c', 'gc.c', 'gzip.c', 'hold.c', 'json.c',
-  'key.c', 'lock.c', 'markup.c', 'progress.c', 'record.c', 'secret.c', 'stock.c', 'strings.c',
-  'sums.c', 'text.c', 'units.c',
+  'cache.c', 'child.c', 'command.c', 'env.c', 'error.c', 'file.c', 'gc.c', 'gzip.c', 'hold.c',
+  'holder.c', 'json.c', 'key.c', 'lease.c', 'lease-table.c', 'lock.c', 'markup.c', 'progress.c',
+  'record.c', 'secret.c', 'stock.c', 'strings.c', 'sums.c', 'text.c', 'throttle.c', 'units.c',
 )
 uses = []
 libraries = [

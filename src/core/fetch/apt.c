@@ -296,8 +296,7 @@ LabAnswer *lab_apt_ask(const LabEnv *env, const LabMirror *mirror, const LabQuer
 	lab_cache_hold(env, dir);
 	if (!lab_dir_make(dir, error))
 		return NULL;
-	g_auto(LabFd) lock =
-		lab_lock(env, lock_path, "another labctl to read Debian's index", error);
+	g_auto(LabFd) lock = lab_lock(env, lock_path, "Debian's index", error);
 
 	if (lock < 0 || ((refresh || !is_fresh(&apt)) && !update(&apt, sources, error)))
 		return NULL;

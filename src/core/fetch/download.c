@@ -62,7 +62,7 @@ static Transfer *transfer_new(const LabEnv *env, const char *url, const char *sh
 
 	if (!lab_dir_make(dir, error))
 		return NULL;
-	transfer->lock = lab_lock(env, lock_path, "another labctl's download", error);
+	transfer->lock = lab_lock(env, lock_path, "the same download", error);
 	if (transfer->lock < 0)
 		return NULL;
 	transfer->validator = lab_file_read(transfer->validator_path, VALIDATOR_LIMIT, NULL, NULL);

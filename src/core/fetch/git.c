@@ -101,7 +101,7 @@ char *lab_fetch_git(const LabEnv *env, const char *url, const char *ref, char **
 	lab_cache_hold(env, dir);
 	if (!lab_dir_make(dir, error))
 		return NULL;
-	g_auto(LabFd) lock = lab_lock(env, lock_path, "another labctl's git fetch", error);
+	g_auto(LabFd) lock = lab_lock(env, lock_path, "a fetch of the same repository", error);
 
 	if (lock < 0 || !lab_git_prepare_mirror(&repository.git, "refs/labctl", error))
 		return NULL;

@@ -58,9 +58,8 @@ static json_object *send_file(LabLink *link, const char *sum, const char *const 
 	lab_key_add(key, link->host->uri, sum);
 	g_autofree char *name = lab_key_text(key);
 	g_autofree char *path = g_strdup_printf("%s/%s.lock", dir, name);
-	g_auto(LabFd) lock = lab_dir_make(dir, error) ?
-				     lab_lock(link->env, path, "another guest's upload", error) :
-				     -1;
+	g_auto(LabFd) lock =
+		lab_dir_make(dir, error) ? lab_lock(link->env, path, "the same upload", error) : -1;
 
 	if (lock < 0)
 		return NULL;

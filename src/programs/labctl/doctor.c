@@ -269,7 +269,7 @@ int cli_doctor(Cli *cli, GError **error)
 	check_folder(&doctor, "state", cli->env->state_dir, "LABCTL_STATE_DIR");
 	check_tools(&doctor);
 	if (!no_boot)
-		lab_run_forget_kvm(cli->env, NULL);
+		lab_run_forget_kvm(cli->env);
 	for (gsize i = 0; lab_arch_at(i); i++) {
 		gboolean boot = !no_boot && (all || lab_arch_at(i) == lab_arch_host());
 

@@ -33,6 +33,8 @@ static void print_queue(const LabClient *client, json_object *status)
 		cli_print("Host %s: %s, %lld of %lld slots busy%s%s\n", TEXT(host, "name"),
 			  TEXT(host, "state"), NUMBER(host, "busy"), NUMBER(host, "slots"),
 			  *TEXT(host, "problem") ? ": " : "", TEXT(host, "problem"));
+	if (*TEXT(status, "obstacle"))
+		cli_print("No job can start: %s\n", TEXT(status, "obstacle"));
 	if (next)
 		cli_print("Next nightly: %s\n", json_object_get_string(next));
 	if (lab_json_length(lists[0]) || lab_json_length(lists[1]) || lab_json_length(lists[2]))

@@ -175,8 +175,9 @@ json_object *lab_client_submit(LabClient *client, const LabParcel *parcel, GErro
 typedef struct {
 	LabClient *client;
 	gint64 id;
-	gint64 place;  /* in the queue, or 0 */
-	gint64 offset; /* of the first byte that has not come yet */
+	gint64 place;	/* in the queue, or 0 */
+	char *obstacle; /* why it cannot start, or NULL */
+	gint64 offset;	/* of the first byte that has not come yet */
 	int wait;
 	char *path;
 	GString *line;
@@ -186,6 +187,7 @@ typedef struct {
 
 static void following_clear(Following *following)
 {
+	g_free(following->obstacle);
 	g_free(following->path);
 	g_string_free(following->line, TRUE);
 }
@@ -210,6 +212,7 @@ static gboolean begin_log(ClientCall *call, GError **error)
 						 following->offset, following->wait);
 
 	following->place = lab_json_get_int(job, "position");
+	lab_text_set(&following->obstacle, lab_json_get_text(job, "obstacle"));
 	g_free(following->path);
 	call->path = following->path = job_path(following->client, following->id, "/log", query);
 	return job != NULL;
@@ -229,12 +232,13 @@ static gboolean take_log(ClientCall *call, const char *data, gsize length, GErro
 	return TRUE;
 }
 
-static void show_place(LabClient *client, gint64 place, LabStep **step)
+static void show_place(const Following *following, LabStep **step)
 {
-	if (!place)
+	if (!following->place)
 		return;
-	*step = *step ?: lab_step_begin(client->env, "Waiting in the queue");
-	lab_step_detail(*step, "place %" G_GINT64_FORMAT, place);
+	*step = *step ?: lab_step_begin(following->client->env, "Waiting in the queue");
+	lab_step_detail(*step, "place %" G_GINT64_FORMAT "%s%s", following->place,
+			following->obstacle ? "; " : "", following->obstacle ?: "");
 }
 
 json_object *lab_client_log(LabClient *client, gint64 id, gboolean follow, LabClientLine take,
@@ -257,7 +261,7 @@ json_object *lab_client_log(LabClient *client, gint64 id, gboolean follow, LabCl
 		if (!follow || (!queued && g_strcmp0(call.state, "running") != 0))
 			break;
 		if (queued)
-			show_place(client, following.place, &queue);
+			show_place(&following, &queue);
 		else
 			g_clear_pointer(&queue, lab_step_end);
 		following.wait = queued ? QUEUED_WAIT : RUNNING_WAIT;

@@ -5,9 +5,11 @@
 #include "lab/job.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
-#define MAX_WAIT 60 /* seconds */
+#define MAX_WAIT 60			       /* seconds */
+#define GLANCE (500 * G_TIME_SPAN_MILLISECOND) /* between looks at a waiting client */
 #define MAX_DEPTH 64
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_tokener, json_tokener_free)
@@ -118,7 +120,12 @@ json_object *jobs_find(const Request *request, GError **error)
 
 gboolean api_job(Request *request, GError **error)
 {
-	return reply_json(request, jobs_find(request, error));
+	json_object *job = jobs_find(request, error);
+	g_autofree char *obstacle = server_obstacle(request->setup->env);
+
+	if (obstacle && lab_json_get(job, "position"))
+		lab_json_set_text(job, "obstacle", obstacle);
+	return reply_json(request, job);
 }
 
 gboolean api_cancel(Request *request, GError **error)
@@ -139,16 +146,29 @@ static guint64 count_changes(Server *server)
 	return server->changes;
 }
 
-/* FALSE once the time is up, or the listener closes. */
+static gboolean client_has_gone(const Request *request)
+{
+	struct pollfd peer = { .events = POLLRDHUP };
+
+	peer.fd = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+			  ->connect_fd;
+	return poll(&peer, 1, 0) > 0;
+}
+
+/* FALSE once the time is up, the listener closes, or nobody waits for the answer any more. */
 static gboolean await_change(const Request *request, guint64 seen, gint64 deadline)
 {
 	Server *server = request->server;
 	SERVER_LOCK(&server->lock);
 
-	while (server->changes == seen && !request->listener->closing)
-		if (!g_cond_wait_until(&server->changed, &server->lock, deadline))
-			return FALSE;
-	return !request->listener->closing && g_get_monotonic_time() < deadline;
+	for (gint64 now; (now = g_get_monotonic_time()) < deadline;) {
+		if (request->listener->closing || client_has_gone(request))
+			break;
+		if (server->changes != seen)
+			return TRUE;
+		g_cond_wait_until(&server->changed, &server->lock, MIN(deadline, now + GLANCE));
+	}
+	return FALSE;
 }
 
 static gboolean has_news(json_object *job, const char *first_state, const char *log, gint64 offset)

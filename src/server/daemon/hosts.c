@@ -4,11 +4,7 @@
 
 #include "lab/vm.h"
 
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
-
 #define SURVEY "hosts.json"
-#define LOCKS_LIMIT (4 * LAB_MIB)
 
 /* Each host is probed by asking it to reap, which also ends the guests of a killed worker. */
 gboolean hosts_survey(const LabEnv *env, GError **error)
@@ -32,28 +28,7 @@ gboolean hosts_survey(const LabEnv *env, GError **error)
 	return !env->hosts->len || lab_json_write(path, survey, error);
 }
 
-/* Reads /proc/locks, because trying a lock would obstruct the processes that want it. */
-static gint64 count_busy(const char *locks, const char *dir, gint64 slots)
-{
-	gint64 busy = 0;
-
-	for (gint64 i = 0; i < slots; i++) {
-		g_autofree char *path = g_strdup_printf("%s/core.%d", dir, (int)i);
-		struct stat status;
-
-		if (stat(path, &status) < 0)
-			continue;
-		g_autofree char *file =
-			g_strdup_printf(" %02x:%02x:%ju ", major(status.st_dev),
-					minor(status.st_dev), (uintmax_t)status.st_ino);
-
-		busy += strstr(locks, file) != NULL;
-	}
-	return busy;
-}
-
-static json_object *describe(const LabEnv *env, const LabHost *host, json_object *found,
-			     const char *locks)
+static json_object *describe(const LabEnv *env, const LabHost *host, json_object *found)
 {
 	json_object *entry = json_object_new_object();
 	const char *problem = lab_json_get_text(found, "problem");
@@ -69,8 +44,7 @@ static json_object *describe(const LabEnv *env, const LabHost *host, json_object
 	lab_json_set_text(entry, "problem", problem);
 	lab_json_set_text(entry, "checked", lab_json_get_text(found, "checked"));
 	lab_json_set_int(entry, "slots", slots);
-	lab_json_set(entry, "busy",
-		     locks ? json_object_new_int64(count_busy(locks, dir, slots)) : NULL);
+	lab_json_set_int(entry, "busy", MIN(lab_leases_count_cores(dir), slots));
 	return entry;
 }
 
@@ -78,14 +52,13 @@ static json_object *describe(const LabEnv *env, const LabHost *host, json_object
 json_object *hosts_describe(const LabEnv *env)
 {
 	g_autofree char *path = setup_path(env, SURVEY);
-	g_autofree char *locks = lab_file_read("/proc/locks", LOCKS_LIMIT, NULL, NULL);
 	g_autoptr(json_object) survey = env->hosts->len ? lab_json_read(path, NULL) : NULL;
 	const LabHost own = { .name = (char *)g_get_host_name() };
 	json_object *hosts = json_object_new_array();
 
-	json_object_array_add(hosts, describe(env, &own, NULL, locks));
+	json_object_array_add(hosts, describe(env, &own, NULL));
 	LAB_EACH (const LabHost, host, env->hosts)
-		json_object_array_add(
-			hosts, describe(env, host, lab_json_get(survey, host->uri ?: ""), locks));
+		json_object_array_add(hosts,
+				      describe(env, host, lab_json_get(survey, host->uri ?: "")));
 	return hosts;
 }

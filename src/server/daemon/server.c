@@ -39,10 +39,18 @@ gint64 server_free_space(const LabEnv *env)
 	return (gint64)(disk.f_bavail * disk.f_frsize);
 }
 
+char *server_obstacle(const LabEnv *env)
+{
+	g_autoptr(GError) problem = NULL;
+
+	return server_has_room(env, &problem) ? NULL : g_strdup(problem->message);
+}
+
 gboolean server_has_room(const LabEnv *env, GError **error)
 {
 	return server_free_space(env) >= LEAST_FREE ||
-	       lab_fail(error, LAB_ERROR_FAILED, "%s is full, or cannot be written",
+	       lab_fail(error, LAB_ERROR_FAILED,
+			"%s has less than 64 MiB of disk space left, or cannot be written",
 			env->state_dir);
 }
 

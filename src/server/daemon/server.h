@@ -70,6 +70,8 @@ void server_wake(Server *server);
 /* The bytes left for the state folder, and whether they are enough to start a job. */
 gint64 server_free_space(const LabEnv *env);
 gboolean server_has_room(const LabEnv *env, GError **error);
+/* Why no job can start, or NULL. */
+char *server_obstacle(const LabEnv *env);
 
 /* ---- listen.c ---- */
 

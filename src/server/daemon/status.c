@@ -49,6 +49,9 @@ json_object *status_describe(const Request *request, GError **error)
 		return NULL;
 	LAB_JSON_EACH (verdict, verdicts)
 		runs += lab_json_get_int(verdict, "count");
+	g_autofree char *obstacle = server_obstacle(env);
+
+	lab_json_set_text(status, "obstacle", obstacle);
 	lab_json_set_int(status, "runs", runs);
 	lab_json_set(status, "hosts", hosts_describe(env));
 	lab_json_set(status, "nightly", describe_schedule(env->services->nightly.at));

@@ -71,6 +71,8 @@ static void write_queue(Page *page, json_object *status)
 	LAB_JSON_EACH (job, queued)
 		json_object_array_add(jobs, json_object_get(job));
 	PUT(page, "<section id=\"queue\"><h2>Queue <a href=\"/jobs\">All jobs</a></h2>\n");
+	if (lab_json_get_text(status, "obstacle"))
+		PUT(page, "<p>No job can start: %s.</p>\n", TEXT(status, "obstacle"));
 	page_job_table(page, jobs, "Nothing is running or waiting.");
 	PUT(page, "<p class=\"faint\">");
 	if (hidden > 0)

@@ -103,7 +103,7 @@ Folder *folder_open(const LabEnv *env, const char *dir, const char *key, gboolea
 	folder->state_path = g_build_filename(dir, STATE, NULL);
 	folder->runs_dir = g_build_filename(dir, RUNS, NULL);
 	folder->unused = g_ptr_array_new();
-	folder->lock = lab_lock(env, lock, "another labctl at the same bisection", error);
+	folder->lock = lab_lock(env, lock, "the same bisection", error);
 	if (folder->lock < 0)
 		return NULL;
 	gboolean fresh = restart || !g_file_test(folder->state_path, G_FILE_TEST_EXISTS);

@@ -1,1 +1,1 @@
-tests = ['cache', 'command', 'secret', 'sharing', 'text']
+tests = ['cache', 'command', 'leases', 'secret', 'sharing', 'text']

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The cache and the leases. A flock() belongs to its descriptor, so threads contend as processes
- * do. */
+/* The cache. A flock() belongs to its descriptor, so threads contend as processes do. */
 #include "scratch.h"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define THREADS 8
 
 typedef struct {
 	const LabEnv *env;
-	gint fills, started, load, overloaded;
+	gint fills;
 } Shared;
 
 static void in_threads(GThreadFunc function, Shared *shared)
@@ -79,55 +79,29 @@ static void values_of_a_key_do_not_run_together(void)
 	g_assert_cmpstr(first, !=, second);
 }
 
-/* The host has 3 cores and 2 GiB, which is a load of 12. */
-static void *lease(void *data)
+static gboolean stop_while_filling(const char *dir, void *data, GError **error)
 {
-	static const struct {
-		gint64 cores, memory;
-		int load;
-	} kinds[] = { { 1, 0, 4 }, { 2, 0, 8 }, { LAB_LEASE_ALONE, 0, 12 }, { 1, 2 * LAB_GIB, 4 } };
-	Shared *shared = data;
-	gsize kind = (gsize)g_atomic_int_add(&shared->started, 1) % G_N_ELEMENTS(kinds);
-
-	for (int i = 0; i < 5; i++) {
-		g_autoptr(LabLease) held =
-			lab_lease_take(shared->env, kinds[kind].cores, kinds[kind].memory, NULL);
-
-		g_assert_nonnull(held);
-		if (g_atomic_int_add(&shared->load, kinds[kind].load) + kinds[kind].load > 12 ||
-		    (kinds[kind].memory && g_atomic_int_add(&shared->fills, 1)))
-			g_atomic_int_inc(&shared->overloaded);
-		g_usleep(3000);
-		g_atomic_int_add(&shared->fills, kinds[kind].memory ? -1 : 0);
-		g_atomic_int_add(&shared->load, -kinds[kind].load);
-	}
-	return NULL;
+	raise(SIGSTOP);
+	return fill(dir, data, error);
 }
 
-static void leases_never_exceed_the_host(Scratch *scratch, gconstpointer unused)
+static void a_stopped_filler_holds_nobody_up(Scratch *scratch, gconstpointer unused)
 {
 	Shared shared = { .env = scratch->env };
+	pid_t filler = fork();
+	int status;
 
-	scratch->env->jobs = 3;
-	scratch->env->memory = 2 * LAB_GIB;
-	in_threads(lease, &shared);
-	g_assert_cmpint(shared.overloaded, ==, 0);
-}
-
-static void a_lease_alone_keeps_out_a_process_with_more_cores(Scratch *scratch,
-							      gconstpointer unused)
-{
-	g_autoptr(GError) error = NULL;
-
-	scratch->env->jobs = 1;
-	g_autoptr(LabLease) alone = lab_lease_take(scratch->env, LAB_LEASE_ALONE, 0, NULL);
-
-	g_assert_nonnull(alone);
-	scratch->env->jobs = 8;
-	/* Only a lease that has to wait notices this. */
-	g_cancellable_cancel(scratch->env->cancel);
-	g_assert_null(lab_lease_take(scratch->env, 1, 0, &error));
-	g_assert_error(error, LAB_ERROR, LAB_ERROR_CANCELLED);
+	if (!filler)
+		_exit(!lab_cache_get(scratch->env, "kind", "key", stop_while_filling, &shared,
+				     NULL));
+	waitpid(filler, &status, WUNTRACED);
+	in_threads(get, &shared);
+	g_assert_cmpint(shared.fills, ==, 1);
+	kill(filler, SIGCONT);
+	waitpid(filler, &status, 0);
+	g_assert_cmpint(status, ==, 0);
+	get(&shared);
+	g_assert_cmpint(shared.fills, ==, 1);
 }
 
 int main(int argc, char **argv)
@@ -138,8 +112,6 @@ int main(int argc, char **argv)
 	SCRATCH_TEST("/a-failed-fill-leaves-no-entry", a_failed_fill_leaves_no_entry);
 	g_test_add_func("/values-of-a-key-do-not-run-together",
 			values_of_a_key_do_not_run_together);
-	SCRATCH_TEST("/leases-never-exceed-the-host", leases_never_exceed_the_host);
-	SCRATCH_TEST("/a-lease-alone-keeps-out-a-process-with-more-cores",
-		     a_lease_alone_keeps_out_a_process_with_more_cores);
+	SCRATCH_TEST("/a-stopped-filler-holds-nobody-up", a_stopped_filler_holds_nobody_up);
 	return g_test_run();
 }

@@ -146,12 +146,19 @@ static void removed_source_leaves_no_object(Fixture *f, const void *data)
 	assert_holds(build(f)->problem, "No rule to make target");
 }
 
-static void new_header_hides_old(Fixture *f, const void *data)
+static int take_first_workspace(Fixture *f)
+{
+	return lab_lock(f->env, path_of(f, "cache/workspaces/x86_64-1.2.lock"), "it", NULL);
+}
+
+static void new_header_hides_old(Fixture *f, const void *elsewhere)
 {
 	/* ccache distrusts files that have just been written. */
 	build(f);
 	shell(f, "sleep 1.1; rm -r ../cache/kernels ../cache/workspaces/*/objects");
 	build(f);
+	G_GNUC_UNUSED g_auto(LabFd) busy = elsewhere ? take_first_workspace(f) : -1;
+
 	write_file(f, "tree/include/linux/value.h", "#define VALUE 7\n");
 	g_assert_cmpstr(boot(f, build(f)), ==, "7");
 }
@@ -196,6 +203,18 @@ static void concurrent_builds_share(Fixture *f, const void *data)
 	g_assert_cmpstr(mine->image, ==, theirs->image);
 }
 
+static void busy_workspace_holds_nobody_up(Fixture *f, const void *data)
+{
+	const LabBuild *first = build(f);
+	G_GNUC_UNUSED g_auto(LabFd) busy = take_first_workspace(f);
+
+	lab_strings_add(f->needed, "CONFIG_EXTRA=y", NULL);
+	set_value(f, 2);
+	g_assert_cmpstr(boot(f, build(f)), ==, "2");
+	g_assert_cmpstr(boot(f, first), ==, "1");
+	assert_holds(read_file(f, "cache/workspaces/x86_64-1.2/tree/" HEADER), "VALUE 1");
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -212,7 +231,9 @@ int main(int argc, char **argv)
 	fixture_add("/damage-in-a-workspace-is-mended", NULL, damage_in_a_workspace_is_mended);
 	fixture_add("/damage-deep-in-a-source-is-mended", NULL, damage_deep_in_a_source_is_mended);
 	fixture_add("/removed-source-leaves-no-object", NULL, removed_source_leaves_no_object);
-	fixture_add("/new-header-hides-old", NULL, new_header_hides_old);
+	fixture_add("/new-header-hides-old/in-place", NULL, new_header_hides_old);
+	fixture_add("/new-header-hides-old/in-a-further-workspace", "", new_header_hides_old);
+	fixture_add("/busy-workspace-holds-nobody-up", NULL, busy_workspace_holds_nobody_up);
 	fixture_add("/warnings-follow-the-kernel", NULL, warnings_follow_the_kernel);
 	fixture_add("/concurrent-builds-share", NULL, concurrent_builds_share);
 	return g_test_run();
