@@ -23,6 +23,12 @@ add_project_arguments(warnings,
 )
 includes = include_directories('include')
 
+# RHEL's compiler and C library take for granted instructions that the usual emulated CPU lacks.
+macros = run_command('sh', '-c', 'gcc -dM -E -x c /dev/null', check: false).stdout()
+host_cpu = macros.contains('__SSE4_2__') ? '"Nehalem"' : 'NULL'
+host_cpu = macros.contains('__AVX2__') ? '"max"' : host_cpu
+add_project_arguments('-DLAB_HOST_CPU=' + host_cpu, language: 'c')
+
 # The toolchain of each guest architecture. Naming arch.c makes meson ask again when it changes.
 triplets = {}
 arches = run_command('tools/arches', files('src/core/model/arch.c'), check: true)
@@ -82,7 +88,7 @@ foreach name, program : programs
 endforeach
 alias_target('programs', everything)
 summary('agents',
-  '@0@ of @1@ (each needs its TRIPLET-gcc)'.format(agents.length(), triplets.keys().length()),
+  '@0@ of @1@ (each needs a compiler that links static programs)'.format(agents.length(), triplets.keys().length()),
   section: 'Programs')
 
 foreach folder : ['images', 'kernels', 'lab', 'scenarios', 'schemas']

@@ -66,6 +66,24 @@ paths:
                   size: {type: integer}
         default: *error
 
+  /api/v1/builds/{kind}/{key}:
+    parameters:
+      - {name: kind, in: path, required: true, schema: {enum: [configs, kernels]}}
+      - {name: key, in: path, required: true, schema: {type: string, pattern: "^[0-9a-f]{32}$"}}
+    get:
+      summary: A configuration or a kernel from labd's cache, by the key that labctl gives it
+      responses:
+        "200": {description: A tarball of its files., content: {application/zstd: {}}}
+        default: *error
+    put:
+      summary: Put a stored tarball in that cache, unless it has the build
+      security: *writer
+      parameters:
+        - {name: blob, in: query, required: true, schema: {$ref: "#/components/schemas/Sha256"}}
+      responses:
+        "200": {description: The cache has the build.}
+        default: *error
+
   /api/v1/jobs:
     get:
       summary: Jobs, newest first

@@ -50,5 +50,10 @@ char *lab_client_report(LabClient *client, const char *run, const char *format,
 /* Copies a run folder into `dir`. It has no plan, and so is no run, until the rest has come. */
 gboolean lab_client_fetch_run(LabClient *client, const char *run, const char *dir, GError **error);
 
+/* ---- Builds ---- */
+
+/* Gives `env` the way to the builds of its labd, which env->share may then allow. */
+void lab_client_share_builds(LabEnv *env);
+
 /* JSON text from the server as an object, with every string made safe. */
 json_object *lab_client_parse(const char *text, GError **error);

@@ -80,3 +80,6 @@ LabFileType lab_fetch_file_type(const char *path);
 gboolean lab_fetch_unpack(const LabEnv *env, const char *archive, const char *dir, GError **error);
 /* Writes `from` to `to`, undoing gzip, xz, zstd or lz4 if it has one. */
 gboolean lab_fetch_decompress(const char *from, const char *to, GError **error);
+
+/* Whether this host knows where Debian's packages are. It asks no server. */
+gboolean lab_fetch_has_debian(const LabEnv *env, GError **error);

@@ -36,6 +36,11 @@ typedef struct {
 	LabStrings *path;   /* folders to add to the guest's PATH */
 } LabImageTests;
 
+/* Each says whether guests can have that, and if not, names the cure. Neither downloads anything.
+ */
+gboolean lab_image_has_busybox(const LabEnv *env, const LabArch *arch, GError **error);
+gboolean lab_image_has_programs(const LabEnv *env, const LabArch *arch, GError **error);
+
 /* Compiles the scenario's programs and checks its files, as below, but packs nothing. */
 gboolean lab_image_check(const LabEnv *env, const LabScenario *scenario, const char *sysroot,
 			 GError **error);

@@ -122,3 +122,14 @@ GHashTable *lab_kernel_folder_files(const LabEnv *env, const char *folder, GErro
 
 /* Whether builds can be confined on this host; if not, `error` says why. */
 gboolean lab_kernel_sandbox_works(const LabEnv *env, GError **error);
+/* The compiler that would build its kernels, in its own words. Or NULL, with the cure. */
+char *lab_kernel_compiler(const LabEnv *env, const LabArch *arch, GError **error);
+
+/*
+ * A cached build as a tarball, in a file without a name; or -1. `kind` is configs or kernels. One
+ * that is not there, or that failed, is LAB_ERROR_NOT_FOUND.
+ */
+int lab_kernel_export(const LabEnv *env, const char *kind, const char *key, GError **error);
+/* Puts such a tarball in the cache, unless that has the build, and gives its folder. */
+char *lab_kernel_import(const LabEnv *env, const char *kind, const char *key, const char *tarball,
+			GError **error);

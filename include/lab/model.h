@@ -15,4 +15,5 @@
 #include "lab/model/pairs.h"
 #include "lab/model/plan.h"
 #include "lab/model/scenario.h"
+#include "lab/model/tools.h"
 #include "lab/model/trial.h"

@@ -5,6 +5,8 @@
 #include "lab/model.h"
 #include "lab/plugin.h"
 
+#include <sched.h>
+
 /* What a backend offers for one architecture. */
 typedef struct {
 	char *version;
@@ -12,7 +14,10 @@ typedef struct {
 	LabStrings *devices; /* models */
 	gint64 tsc_khz;	     /* the rate of the time stamp counter that guests see; 0 if unknown */
 	char *kvm_problem;   /* why KVM is not worth a test boot, or NULL */
-	char *plugin;	     /* see lab_vm_find_plugin() */
+	char *program;	     /* of a QEMU of our own, if it is not the architecture's usual one */
+	char *cpu;	     /* the model to emulate, if it is not the usual one */
+	LabStrings *missing_firmware; /* files that the architecture's choices name */
+	char *plugin;		      /* see lab_vm_find_plugin() */
 } LabEmulator;
 LAB_RECORD(LabEmulator, lab_emulator)
 
@@ -33,6 +38,9 @@ char *lab_vm_lease_dir(const LabEnv *env, const LabHost *host);
 /* Refuses, with LAB_ERROR_INPUT, a machine that has a device which the host cannot give it. */
 gboolean lab_vm_check(const LabHost *host, const LabEmulator *emulator, const LabArch *arch,
 		      const LabMachine *machine, GError **error);
+
+/* Leaves in `cores` those that are of the last one's kind. `cpus` is their folder in sysfs. */
+void lab_vm_keep_like_cores(const char *cpus, cpu_set_t *cores);
 
 typedef enum {
 	LAB_COUNT_NOTHING,
@@ -78,6 +86,10 @@ gboolean lab_vm_races_often(const LabVmSpec *spec);
 /* Whether the text of an oops shows that the emulator ran an int3 which is no longer in memory. */
 gboolean lab_vm_is_stale_int3(const LabVmSpec *spec, const char *oops);
 
+/* Whether a kernel of that release can hang in its boot, unless the guest is nudged now and then.
+ */
+gboolean lab_vm_may_starve(const LabVmSpec *spec, const char *release);
+
 /* Fills the folder spec->scratch with empty disks. The caller removes it. */
 gboolean lab_vm_scratch_make(const LabVmSpec *spec, GError **error);
 /* After a guest with `log_writes` has been stopped: undoes each write that it never flushed. */
@@ -116,6 +128,8 @@ LabVm *lab_vm_go_parallel(const LabEnv *env, LabVm *vm, const LabVmSpec *spec, c
 /* Each returns whether it could be tried. */
 gboolean lab_vm_sysrq(LabVm *vm, char key);
 gboolean lab_vm_nmi(LabVm *vm);
+/* Where the vCPUs take turns, gives the next one its turn. */
+void lab_vm_nudge(LabVm *vm);
 /* All registers as text, or NULL. Appends each vCPU's program counter, a guint64, to `counters`. */
 char *lab_vm_registers(LabVm *vm, GArray *counters);
 /* FALSE if the host has dropped out since the guest started, which voids what the guest showed. */

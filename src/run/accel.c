@@ -11,6 +11,7 @@ typedef struct {
 	const LabEnv *env;
 	const LabBootSet *set;
 	const LabRunner *runner;
+	const char *mmu; /* or NULL */
 } Test;
 
 /* Boots the baseline into a command that does nothing. */
@@ -35,6 +36,7 @@ static LabTrial *boot(const Test *test, const char *accel, double patience, GErr
 	spec->machine = lab_machine_new();
 	spec->machine->cpus = 1;
 	spec->machine->page_size = page_size;
+	spec->machine->mmu = g_strdup(test->mmu);
 	spec->machine->memory = 512 * LAB_MIB;
 	spec->machine->boot_timeout = patience;
 	spec->profile->timeout_scale = 1;
@@ -72,18 +74,29 @@ static gboolean try_kvm(const char *dir, void *data, GError **error)
 	return lab_file_write(path, native->end == LAB_END_FINISHED ? "" : problem, -1, error);
 }
 
-/* Why KVM cannot be used: empty if it can, and NULL on failure. */
-static char *kvm_problem(const LabEnv *env, const LabBootSet *set, const LabRunner *runner,
-			 GError **error)
+/* A host may have KVM for one page size or MMU and not for another. */
+static char *key_of(const LabRunner *runner, const LabMachine *machine)
 {
+	g_autoptr(LabKey) key = lab_key_new(runner->emulator->identity);
+	g_autofree char *pages = lab_format_size(machine->page_size);
+
+	lab_key_add(key, pages, machine->mmu);
+	return lab_key_text(key);
+}
+
+/* Why KVM cannot be used for that machine: empty if it can, and NULL on failure. */
+static char *machine_problem(const LabEnv *env, const LabBootSet *set, const LabRunner *runner,
+			     const LabMachine *machine, GError **error)
+{
+	g_autofree char *key = key_of(runner, machine);
 	g_autoptr(GError) cause = NULL;
 
 	if (runner->emulator->kvm_problem)
 		return g_strdup(runner->emulator->kvm_problem);
 	if (!lab_boot_set_can_boot(set, 0))
 		return g_strdup("there is no baseline to test KVM with");
-	g_autofree char *dir = lab_cache_get(env, KIND, runner->emulator->identity, try_kvm,
-					     &(Test){ env, set, runner }, &cause);
+	g_autofree char *dir = lab_cache_get(env, KIND, key, try_kvm,
+					     &(Test){ env, set, runner, machine->mmu }, &cause);
 
 	if (g_error_matches(cause, LAB_ERROR, LAB_ERROR_NOT_FOUND) ||
 	    lab_pool_host_note_loss(env, runner->pool_host, cause))
@@ -95,6 +108,24 @@ static char *kvm_problem(const LabEnv *env, const LabBootSet *set, const LabRunn
 	g_autofree char *path = g_build_filename(dir, PROBLEM, NULL);
 
 	return lab_file_read(path, LAB_MIB, NULL, error);
+}
+
+/* The same for all of the set's machines, which share their page size. */
+static char *kvm_problem(const LabEnv *env, const LabBootSet *set, const LabRunner *runner,
+			 GError **error)
+{
+	g_autoptr(LabStrings) tried = lab_strings_new();
+
+	LAB_EACH (const LabCase, spec, set->group->scenario->cases) {
+		if (lab_strings_contain(tried, spec->machine->mmu ?: ""))
+			continue;
+		g_autofree char *problem = machine_problem(env, set, runner, spec->machine, error);
+
+		if (!problem || *problem)
+			return g_steal_pointer(&problem);
+		lab_strings_add(tried, spec->machine->mmu ?: "", NULL);
+	}
+	return g_strdup("");
 }
 
 static gboolean names_a_cpu(const LabScenario *scenario)

@@ -12,6 +12,7 @@
 
 #define LEAST_SETUP 60.0   /* seconds; a short case may have a long set-up */
 #define LEAST_WIND_UP 20.0 /* for killing what is left and sending files */
+#define NUDGE_EVERY 0.1
 #define OVERSLEPT 2.0
 /* A UART wakes its reader for each byte; letting them gather costs nothing. */
 #define CONSOLE_GATHER 0.002
@@ -62,6 +63,21 @@ static void set_deadline(LabWatch *watch)
 	watch->allowed =
 		attachment->debugger ? INFINITY : seconds * MAX(1, spec->profile->timeout_scale);
 	watch->deadline = lab_now() + watch->allowed;
+}
+
+static void plan_nudge(LabWatch *watch)
+{
+	gboolean needed = !watch->greeted && !watch->vm_spec.debugger &&
+			  lab_vm_may_starve(&watch->vm_spec, watch->setup->build->release);
+
+	watch->nudge_at = needed ? lab_now() + NUDGE_EVERY : INFINITY;
+}
+
+static void nudge(LabWatch *watch)
+{
+	if (!watch->greeted)
+		lab_vm_nudge(watch->vm);
+	plan_nudge(watch);
 }
 
 static void greet(LabWatch *watch)
@@ -206,7 +222,7 @@ static void wait_and_serve(LabWatch *watch, int cancel)
 		SOURCES
 	};
 	double now = lab_now(), gathered = watch->console_at + CONSOLE_GATHER;
-	double until = MIN(watch->deadline, lab_console_fault_due(watch));
+	double until = MIN(MIN(watch->deadline, watch->nudge_at), lab_console_fault_due(watch));
 	struct pollfd sources[SOURCES] = {
 		[CONSOLE] = { now < gathered ? -1 : watch->vm->console, POLLIN, 0 },
 		[CHANNEL] = { watch->channel_open ? watch->vm->channel : -1,
@@ -238,6 +254,7 @@ static void follow(LabWatch *watch)
 
 	watch->console_open = watch->channel_open = TRUE;
 	set_deadline(watch);
+	plan_nudge(watch);
 	if (watch->trial->restored) {
 		lab_console_take(watch, watch->saved.console, watch->saved.console_length);
 		take_channel(watch, watch->saved.greeting->data, watch->saved.greeting->len);
@@ -249,6 +266,8 @@ static void follow(LabWatch *watch)
 			lab_console_judge_fault(watch);
 		else if (lab_now() >= watch->deadline)
 			on_deadline(watch);
+		else if (lab_now() >= watch->nudge_at)
+			nudge(watch);
 		else
 			wait_and_serve(watch, cancel);
 	}

@@ -37,6 +37,7 @@ typedef struct {
 	gboolean channel_open;
 	double allowed; /* seconds for the present step */
 	double deadline;
+	double nudge_at; /* infinity if it needs none */
 	LabStep *step;
 
 	LabKlog *klog;

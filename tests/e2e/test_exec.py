@@ -49,7 +49,8 @@ def test_doctor_boots_a_guest_and_explains_the_accelerator(lab):
 
 def test_doctor_names_the_package_that_is_missing(lab):
     done = lab("doctor", "--no-boot", env={"PATH": "/nowhere"}, status=4)
-    assert "qemu-system-x86" in done.stdout
+    assert "qemu-system-x86_64 is not installed: install what Debian calls qemu-system-x86" in (
+        done.stdout)
 
 
 def test_every_option_is_in_the_manual(lab):

@@ -71,3 +71,13 @@ def test_selftests_give_the_results_that_they_give_by_hand(lab):
 @pytest.mark.parametrize("name", ["smoke", "syscalls", "core-costs", "smp-costs"])
 def test_a_kernel_passes_against_itself(lab, name):
     assert {case["verdict"] for case in run(lab, name).values()} == {"pass"}
+
+
+def test_an_old_kernel_starts_its_second_cpu_on_the_instruction_clock(lab):
+    sides = ("--baseline", "linux-5.10", "--patched", "linux-5.10")
+    report = lab.json("run", "smp-costs", "--arch", "x86_64", *sides)
+    assert lab.cases(report)["shootdown"]["verdict"] == "pass"
+
+
+def test_an_old_kernel_boots_with_kasan(lab):
+    lab("exec", "-k", "linux-6.1", "--profile", "general-debug", "grep -q kasan /proc/kallsyms")

@@ -6,6 +6,7 @@
 
 typedef struct LabProgress LabProgress;
 typedef struct LabHolds LabHolds;
+typedef struct LabSharing LabSharing;
 typedef struct LabServices LabServices;
 typedef struct LabSetting LabSetting;
 
@@ -34,8 +35,12 @@ typedef struct {
 	char *accel;	    /* auto, kvm or tcg */
 	char *backend;	  /* qemu or libvirt; NULL for libvirt if there are hosts, and else qemu */
 	GPtrArray *hosts; /* LabHost */
-	gboolean cold;	  /* no guest starts from a saved state */
+	GHashTable *arch_settings; /* by their variables; see lab_arch_setting() */
+	gboolean cold;		   /* no guest starts from a saved state */
 	gboolean ccache;
+	char *ccache_remote; /* a folder, an http or https URL, or NULL */
+	char *share;	     /* off, read or write: builds, with labd */
+	LabSharing *sharing; /* how, if the program can; or NULL */
 	gboolean sandbox;    /* build under bubblewrap where it works */
 	char *debian_mirror; /* NULL: the one that the host's apt uses */
 	char *debian_suite;  /* of busybox and of a scenario's packages */
@@ -47,6 +52,16 @@ typedef struct {
 	LabProgress *progress; /* NULL for silence */
 	LabHolds *holds;       /* see lab_cache_hold() */
 } LabEnv;
+
+/* The way to labd's builds, which a higher layer provides. Each build is a tarball in `file`. */
+struct LabSharing {
+	/* FALSE with no error if labd lacks it. */
+	gboolean (*download)(const LabEnv *env, const char *kind, const char *key, const char *file,
+			     GError **error);
+	gboolean (*upload)(const LabEnv *env, const char *kind, const char *key, const char *file,
+			   GError **error);
+	gint given_up; /* after a failure; atomic */
+};
 
 /* The built-in defaults, silent. */
 LabEnv *lab_env_new(void);

@@ -20,5 +20,7 @@ gboolean lab_lease_was_kept(const LabLease *lease);
 void lab_lease_release(LabLease *lease);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabLease, lab_lease_release)
 
+/* Whether leases can be taken. It waits for nobody. */
+gboolean lab_leases_check(const LabEnv *env, GError **error);
 /* The cores that guests and builds use, by the leases in `folder`. It waits for nobody. */
 gint64 lab_leases_count_cores(const char *folder);

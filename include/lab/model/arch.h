@@ -35,7 +35,7 @@ typedef struct {
 	const char *name;
 	const char *const *aliases;
 	const char *debian;  /* Debian's name for the architecture */
-	const char *triplet; /* the toolchain is TRIPLET-gcc */
+	const char *triplet; /* Debian's cross compiler is TRIPLET-gcc */
 	int elf_machine;
 	LabCallEncoding call;
 	const LabOpcode *opcodes; /* the first that fits decides; ends with a mask of 0 */
@@ -61,17 +61,19 @@ typedef struct {
 	const char *machine;	 /* QEMU's name for it, with properties */
 	const char *tcg_machine; /* more properties, under emulation */
 	const char *kvm_machine;
-	const char *cpu;	     /* the emulated model */
-	const char *console_option;  /* the option that puts a console on the chardev "console" */
-	const char *console;	     /* that option's value */
-	const char *cmdline;	     /* no early console: its lines would lack the syslog format */
-	const char *counted_cmdline; /* more parameters, on the instruction clock */
+	const char *cpu;	      /* the emulated model */
+	const char *kvm_threaded_cpu; /* the model under KVM if cores have several threads */
+	const char *console_option;   /* the option that puts a console on the chardev "console" */
+	const char *console;	      /* that option's value */
+	const char *cmdline;	      /* no early console: its lines would lack the syslog format */
+	const char *counted_cmdline;  /* more parameters, on the instruction clock */
 	const char *counted_smp_cmdline; /* and with several vCPUs on it */
 	const LabArchChoice *mmus;	 /* the default first; ends with a NULL name */
 	const LabArchChoice *firmwares;	 /* likewise */
-	const char *device_firmware;	 /* the default firmware of a machine that has devices */
-	const char *iommu_machine;	 /* the IOMMU, as a property of the machine */
-	const char *iommu_device;	 /* or as a device */
+	const char *device_firmware; /* the default firmware with devices, or if the usual one is
+					missing */
+	const char *iommu_machine;   /* the IOMMU, as a property of the machine */
+	const char *iommu_device;    /* or as a device */
 	const char *device_bridge; /* a host bridge, "fixtures", for the scenario's devices alone */
 	const char *sysrq_prefix;  /* typed before a sysrq key; NULL for a serial break */
 	gboolean tsc;		   /* the kernel is told the rate of the time stamp counter */

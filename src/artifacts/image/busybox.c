@@ -35,9 +35,10 @@ static gboolean read_applets(const char *path, LabStrings *applets, GError **err
 
 static char *from_host(const LabArch *arch)
 {
-	for (const char *const *name = LAB_ARGV("busybox", "busybox.static", "busybox-static");
+	for (const char *const *name =
+		     LAB_ARGV("busybox", "busybox.static", "busybox-static", "/usr/sbin/busybox");
 	     *name; name++) {
-		g_autofree char *path = g_find_program_in_path(*name);
+		g_autofree char *path = lab_tool_find(*name);
 
 		if (path && lab_elf_kind(path, arch) == LAB_ELF_STATIC)
 			return g_steal_pointer(&path);
@@ -45,21 +46,61 @@ static char *from_host(const LabArch *arch)
 	return NULL;
 }
 
-char *lab_busybox_find(const LabEnv *env, const LabArch *arch, LabStrings *applets, GError **error)
+static char *from_settings(const LabEnv *env, const LabArch *arch, GError **error)
+{
+	const char *name = lab_arch_setting(env, arch, "busybox");
+	g_autofree char *path = lab_tool_find(name);
+
+	if (path && lab_elf_kind(path, arch) == LAB_ELF_STATIC)
+		return g_steal_pointer(&path);
+	lab_fail(error, LAB_ERROR_INPUT,
+		 "%s is not a static program for %s; correct `busybox` under [arch %s]", name,
+		 arch->name, arch->name);
+	return NULL;
+}
+
+/* Debian's where that can be had, so that guests are alike on every host. */
+static char *from_debian_or_host(const LabEnv *env, const LabArch *arch, GError **error)
 {
 	g_autoptr(LabStrings) names = lab_strings_new();
 	g_autoptr(GError) cause = NULL;
 
 	lab_strings_add(names, "busybox-static", NULL);
 	g_autofree char *root = lab_fetch_root(env, arch, names, FALSE, NULL, &cause);
-	g_autofree char *path = root ? g_build_filename(root, "usr/bin/busybox", NULL) : NULL;
+	gboolean lacking = g_error_matches(cause, LAB_ERROR, LAB_ERROR_NOT_FOUND);
+	char *path = root    ? g_build_filename(root, "usr/bin/busybox", NULL) :
+		     lacking ? from_host(arch) :
+			       NULL;
 
-	if (g_error_matches(cause, LAB_ERROR, LAB_ERROR_NOT_FOUND) && (path = from_host(arch)))
-		lab_note(env, "Using the host's %s: %s", path, cause->message);
-	if (!path) {
-		g_propagate_prefixed_error(error, g_steal_pointer(&cause),
-					   "guests need a static busybox for %s: ", arch->name);
-		return NULL;
-	}
-	return read_applets(path, applets, error) ? g_steal_pointer(&path) : NULL;
+	if (path)
+		return path;
+	g_autofree char *install = lab_install_cure(env, lab_strings_argv(names));
+	gboolean native = arch == lab_arch_host();
+
+	if (lacking)
+		g_prefix_error(&cause, "%s%sset `busybox` under [arch %s], or take Debian's: ",
+			       native ? install : "", native ? ", " : "", arch->name);
+	g_propagate_prefixed_error(error, g_steal_pointer(&cause),
+				   "guests need a static busybox for %s: ", arch->name);
+	return NULL;
+}
+
+char *lab_busybox_find(const LabEnv *env, const LabArch *arch, LabStrings *applets, GError **error)
+{
+	g_autofree char *path = lab_arch_setting(env, arch, "busybox") ?
+					from_settings(env, arch, error) :
+					from_debian_or_host(env, arch, error);
+
+	return path && read_applets(path, applets, error) ? g_steal_pointer(&path) : NULL;
+}
+
+gboolean lab_image_has_busybox(const LabEnv *env, const LabArch *arch, GError **error)
+{
+	g_autoptr(LabStrings) applets = lab_strings_new();
+
+	if (!lab_arch_setting(env, arch, "busybox") && lab_fetch_has_debian(env, NULL))
+		return TRUE;
+	g_autofree char *path = lab_busybox_find(env, arch, applets, error);
+
+	return path != NULL;
 }

@@ -92,7 +92,7 @@ gboolean lab_image_job_install(const LabJob *job, const char *path, GError **err
 				"%s made %s, which is not a static program for %s: build it with "
 				"$(CC)",
 				job->title, name, job->arch->name);
-	lab_strings_addf(argv, "%s-strip", job->arch->triplet);
+	g_ptr_array_add(argv, lab_user_tool(job->env, job->arch, "strip"));
 	lab_strings_add(argv, "--strip-debug", "-o", to, path, NULL);
 	LabCommand strip = { .argv = lab_strings_argv(argv) };
 

@@ -72,7 +72,7 @@ static char *find_library(const Linking *linking, const char *name, const LabStr
 		if (*folder == '/' && lab_elf_kind(path, linking->arch) > LAB_ELF_FOREIGN)
 			return g_steal_pointer(&path);
 	}
-	g_autofree char *compiler = g_strconcat(linking->arch->triplet, "-gcc", NULL);
+	g_autofree char *compiler = lab_user_tool(linking->env, linking->arch, "gcc");
 	g_autofree char *option = g_strconcat("-print-file-name=", name, NULL);
 	g_autofree char *answer = lab_command_output(
 		linking->env, &(LabCommand){ .argv = LAB_ARGV(compiler, option) }, NULL);

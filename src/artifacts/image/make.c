@@ -34,7 +34,7 @@ static char *compiler_line(const LabJob *job, const char *dir, const char *langu
 {
 	g_autoptr(LabStrings) compiler = lab_strings_new();
 
-	lab_strings_addf(compiler, "%s-%s", job->arch->triplet, language);
+	g_ptr_array_add(compiler, lab_user_tool(job->env, job->arch, language));
 	for (guint i = 1; i < job->compiler->len; i++)
 		lab_strings_add(compiler, job->compiler->pdata[i], NULL);
 	lab_strings_addf(compiler, "-ffile-prefix-map=%s=.", dir);
@@ -78,14 +78,15 @@ static LabStrings *make_command(const LabJob *job, const char *dir, const char *
 {
 	LabStrings *argv = lab_strings_new();
 	g_autofree char *name = g_path_get_basename(job->program->makefile);
+	g_autofree char *prefix = lab_user_prefix(job->env, job->arch);
 	gboolean only_c = says(makefile, "^CXX\\s*[:?]?=\\s*(gcc|cc|clang)(?!\\S)");
 
 	/* Every target is made anew: the folder may hold what was built for the host. */
 	lab_strings_add(argv, "make", "--always-make", "-f", name, NULL);
 	add_compiler(argv, "CC", compiler_line(job, dir, "gcc"));
 	add_compiler(argv, "CXX", compiler_line(job, dir, only_c ? "gcc" : "g++"));
-	lab_strings_addf(argv, "CROSS_COMPILE=%s-", job->arch->triplet);
-	lab_strings_addf(argv, "AR=%s-ar", job->arch->triplet);
+	lab_strings_addf(argv, "CROSS_COMPILE=%s", prefix);
+	lab_strings_addf(argv, "AR=%sar", prefix);
 	/* gcc appends the headers that it reads to this file, whose own path may hold a blank. */
 	lab_strings_addf(argv, "SUNPRO_DEPENDENCIES=/proc/%d/fd/%d", getpid(), rules);
 	lab_strings_extend(argv, job->program->flags);

@@ -9,14 +9,16 @@ static const LabWalk following = { .follow = TRUE };
 gboolean lab_image_add_agent(const LabEnv *env, const LabArch *arch, LabTree *tree, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("%s/labagent-%s", env->agent_dir, arch->name);
-	g_autofree char *packages = lab_toolchain_packages(arch);
 
-	if (!g_file_test(path, G_FILE_TEST_EXISTS))
-		return lab_fail(error, LAB_ERROR_FAILED,
-				"labctl was built without its agent for %s (%s): install %s, and "
-				"build it again",
-				arch->name, path, packages);
-	return lab_tree_add(tree, "init", path, &following, error);
+	if (g_file_test(path, G_FILE_TEST_EXISTS))
+		return lab_tree_add(tree, "init", path, &following, error);
+	g_autofree char *variable = lab_arch_variable(arch, "user_cross_compile");
+
+	return lab_fail(error, LAB_ERROR_FAILED,
+			"labctl was built without its agent for %s (%s), for want of a compiler "
+			"that links static programs; run ./setup build again, with %s set to the "
+			"prefix of one if need be",
+			arch->name, path, variable);
 }
 
 typedef struct {

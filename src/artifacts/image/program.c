@@ -8,22 +8,13 @@
 
 #define FOLDER_LIMIT LAB_GIB
 
-char *lab_toolchain_packages(const LabArch *arch)
-{
-	g_autofree char *triplet = g_strdelimit(g_strdup(arch->triplet), "_", '-');
-
-	if (arch == lab_arch_host())
-		return g_strdup("gcc and libc6-dev");
-	return g_strdup_printf("gcc-%s and libc6-dev-%s-cross", triplet, arch->debian);
-}
-
 static LabStrings *compiler_command(const LabJob *job)
 {
 	LabStrings *argv = lab_strings_new();
 	g_autofree char *library = g_build_filename(job->env->data_dir, "images", "include", NULL);
 	const char *triplet = job->arch->triplet;
 
-	lab_strings_addf(argv, "%s-gcc", triplet);
+	g_ptr_array_add(argv, lab_user_tool(job->env, job->arch, "gcc"));
 	lab_strings_add(argv, "-static", "-I", library, NULL);
 	/* The same bytes wherever the lab and the scenario lie. The last match counts. */
 	lab_strings_addf(argv, "-ffile-prefix-map=%s=.", job->folder);
@@ -41,14 +32,14 @@ static LabStrings *compiler_command(const LabJob *job)
 /* The file stands for its version, which it would take a process to ask for. */
 static gboolean add_compiler(const LabJob *job, LabKey *key, GError **error)
 {
-	const char *name = job->compiler->pdata[0];
-	g_autofree char *path = g_find_program_in_path(name);
-	g_autofree char *packages = lab_toolchain_packages(job->arch);
+	const char *path = job->compiler->pdata[0];
 	struct stat status;
 
-	if (!path || stat(path, &status) < 0)
-		return lab_fail(error, LAB_ERROR_FAILED, "%s is not installed: install %s", name,
-				packages);
+	if (stat(path, &status) < 0) {
+		g_autofree char *cure = lab_user_tools_cure(job->env, job->arch);
+
+		return lab_fail(error, LAB_ERROR_FAILED, "%s is not installed: %s", path, cure);
+	}
 	g_autofree char *stamp =
 		g_strdup_printf("%jd %jd", (intmax_t)status.st_size, (intmax_t)status.st_mtime);
 
@@ -256,4 +247,25 @@ char *lab_program_build(const LabEnv *env, const LabScenario *scenario, const La
 
 	job.compiler = compiler;
 	return find_or_build(&job, error);
+}
+
+gboolean lab_image_has_programs(const LabEnv *env, const LabArch *arch, GError **error)
+{
+	g_autoptr(LabScenario) scenario = lab_scenario_new();
+	g_autoptr(LabProgram) program = lab_program_new();
+	g_autoptr(LabTree) tree = lab_tree_new();
+	g_autoptr(GError) cause = NULL;
+
+	scenario->arch = g_strdup(arch->name);
+	program->name = g_strdup("a-test-program");
+	lab_strings_addf(program->sources, "%s/images/lib/empty.c", env->data_dir);
+	g_autofree char *built = lab_program_build(env, scenario, program, NULL, &cause);
+	g_autofree char *cure = lab_user_tools_cure(env, arch);
+
+	if (built)
+		return lab_image_add_agent(env, arch, tree, error);
+	gboolean cured = g_str_has_suffix(cause->message, cure);
+
+	return lab_fail(error, cause->code, "%s%s%s", g_strdelimit(cause->message, "\n", ' '),
+			cured ? "" : "; ", cured ? "" : cure);
 }

@@ -22,9 +22,6 @@ char *lab_image_pack(const LabEnv *env, LabTree *tree, GError **error);
 gboolean lab_image_add_libraries(const LabEnv *env, const LabArch *arch, LabTree *tree,
 				 GError **error);
 
-/* The Debian packages that hold its compiler and C library, in words. */
-char *lab_toolchain_packages(const LabArch *arch);
-
 /* One entry of `programs:`, being built. */
 typedef struct {
 	const LabEnv *env;

@@ -71,6 +71,46 @@ static gboolean inflate_part(const Image *image, gsize start, gsize length, cons
 	return done;
 }
 
+static char *release_at(const Image *image, gsize offset)
+{
+	const char *text = image->data + MIN(offset, image->size);
+	gsize length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-+_~");
+
+	return g_ascii_isdigit(*text) && text[length] == ' ' ? g_strndup(text, length) : NULL;
+}
+
+static char *find_release(const Image *image)
+{
+	const char *banner = "Linux version ", *end = image->data + image->size;
+	char *release = NULL;
+
+	if (has(image, X86_MAGIC, "HdrS"))
+		return release_at(image, number(image, X86_VERSION_TEXT, 2) + X86_SECTOR);
+	for (const char *at = image->data;
+	     !release && (at = memmem(at, (gsize)(end - at), banner, strlen(banner))); at++)
+		release = release_at(image, (gsize)(at - image->data) + strlen(banner));
+	return release;
+}
+
+gboolean lab_pvh_bears_kasan(const char *release)
+{
+	return strverscmp(release, "6.12") >= 0;
+}
+
+static gboolean can_be_entered(const char *file)
+{
+	const char *banner = "KernelAddressSanitizer initialized";
+	g_autoptr(LabElf) elf = lab_elf_read(file);
+	g_auto(Image) image = { .file = g_strdup(file) };
+
+	if (!elf || !elf->pvh || !load(&image, NULL))
+		return FALSE;
+	g_autofree char *release = find_release(&image);
+
+	return lab_pvh_bears_kasan(release ?: "") ||
+	       !memmem(image.data, image.size, banner, strlen(banner));
+}
+
 /* Replaces a bzImage by the vmlinux in it, where that can be booted. */
 static gboolean unwrap_bzimage(Image *image, GError **error)
 {
@@ -84,10 +124,7 @@ static gboolean unwrap_bzimage(Image *image, GError **error)
 	/* Kbuild appends the size, which only gzip has as a part of its own format. */
 	if (!has(image, start, "\x1f\x8b") && length >= 4)
 		length -= 4;
-	g_autoptr(LabElf) elf =
-		inflate_part(image, start, length, inner, NULL) ? lab_elf_read(inner) : NULL;
-
-	if (!elf || !elf->pvh)
+	if (!inflate_part(image, start, length, inner, NULL) || !can_be_entered(inner))
 		return lab_remove(inner, error);
 	if (rename(inner, image->file) < 0)
 		return lab_fail_errno(error, "cannot rename %s", inner);
@@ -118,27 +155,6 @@ static gboolean check_machine(const LabArch *arch, const Image *image, const Lab
 					"it is a kernel for %s, not %s; try --arch %s", other->name,
 					arch->name, other->name);
 	return lab_fail(error, LAB_ERROR_INPUT, "it is not a kernel for %s", arch->name);
-}
-
-static char *release_at(const Image *image, gsize offset)
-{
-	const char *text = image->data + MIN(offset, image->size);
-	gsize length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-+_~");
-
-	return g_ascii_isdigit(*text) && text[length] == ' ' ? g_strndup(text, length) : NULL;
-}
-
-static char *find_release(const Image *image)
-{
-	const char *banner = "Linux version ", *end = image->data + image->size;
-	char *release = NULL;
-
-	if (has(image, X86_MAGIC, "HdrS"))
-		return release_at(image, number(image, X86_VERSION_TEXT, 2) + X86_SECTOR);
-	for (const char *at = image->data;
-	     !release && (at = memmem(at, (gsize)(end - at), banner, strlen(banner))); at++)
-		release = release_at(image, (gsize)(at - image->data) + strlen(banner));
-	return release;
 }
 
 /* CONFIG_IKCONFIG keeps the gzipped .config between two marks. */
@@ -176,7 +192,7 @@ gboolean lab_boot_image_prepare(const LabArch *arch, const char *file, const cha
 	build->release = find_release(&image);
 	if (elf && !build->release)
 		return lab_fail(error, LAB_ERROR_INPUT, "it is an ELF file, but not a kernel");
-	if (elf && !elf->pvh && !g_str_equal(arch->make_image, "vmlinux"))
+	if (elf && !g_str_equal(arch->make_image, "vmlinux") && !can_be_entered(image.file))
 		return lab_fail(error, LAB_ERROR_INPUT,
 				"QEMU cannot enter this vmlinux directly; give %s",
 				arch->make_image);

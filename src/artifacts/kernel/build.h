@@ -11,7 +11,10 @@
 
 typedef struct {
 	char *cross; /* CROSS_COMPILE; empty for the host's plain tools */
-	char *cc;
+	char *cc;    /* with the flags that every call needs */
+	char *llvm;  /* the value of LLVM=, or NULL */
+	char *host_cc;
+	char *strip;
 	char *compiler; /* its version, in its own words */
 	char *linker;
 	const char *line_tables; /* the flags that ask for them */
@@ -22,11 +25,26 @@ typedef struct {
 
 LabToolchain *lab_toolchain_find(const LabEnv *env, const LabArch *arch, const char *compiler,
 				 GError **error);
+/* The one for the tree's programs, such as its selftests. */
+LabToolchain *lab_toolchain_for_programs(const LabEnv *env, const LabArch *arch, GError **error);
 void lab_toolchain_free(LabToolchain *toolchain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabToolchain, lab_toolchain_free)
 
 /* Adds the start of a bubblewrap command that sees the host's programs and nothing else. */
 void lab_sandbox_begin(LabStrings *argv);
+/* Lets it see the toolchain too. */
+void lab_sandbox_add_toolchain(LabStrings *argv, const LabToolchain *toolchain);
+
+/* ---- ccache's remote storage over HTTP ---- */
+
+/* Serves env->ccache_remote to ccache, on the socket LAB_CCACHE_SOCKET in a folder of its own. */
+typedef struct LabCcacheBridge LabCcacheBridge;
+#define LAB_CCACHE_SOCKET "socket"
+
+LabCcacheBridge *lab_ccache_bridge_open(const LabEnv *env, gboolean writable, GError **error);
+const char *lab_ccache_bridge_folder(const LabCcacheBridge *bridge);
+void lab_ccache_bridge_close(LabCcacheBridge *bridge);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabCcacheBridge, lab_ccache_bridge_close)
 
 /* ---- What make says ---- */
 
@@ -161,6 +179,13 @@ gboolean lab_objects_survey(const LabWorkspace *workspace, const LabObjects *obj
 
 /* ---- The two steps of a build ---- */
 
+/*
+ * As lab_cache_get(), for configs or kernels. It asks labd before it fills, and tells it
+ * afterwards, as the settings allow. What an untrusted job fills is kept apart, and is never
+ * shared.
+ */
+char *lab_job_entry(const LabJob *job, const char *kind, const char *key, LabCacheFill fill,
+		    void *data, GError **error);
 /* Sets build->config, or else its status. Sets *request to a hash of the options asked for. */
 gboolean lab_job_configure(const LabJob *job, LabBuild *build, char **request, GError **error);
 /* Builds that configuration, unless the cache has it. */

@@ -15,6 +15,7 @@ typedef struct {
 	const LabJob *job;
 	const char *request;
 	const char *config_file;
+	gboolean broken_pvh;
 	/* While the entry is filled: */
 	GHashTable *config;
 	const LabWorkspace *workspace;
@@ -34,7 +35,7 @@ static gboolean has_modules(const Compiling *compiling)
 /* Where QEMU can enter an ELF file, the guest is spared unpacking itself. */
 static gboolean boots_vmlinux(const Compiling *compiling)
 {
-	return g_hash_table_contains(compiling->config, "CONFIG_PVH") ||
+	return (g_hash_table_contains(compiling->config, "CONFIG_PVH") && !compiling->broken_pvh) ||
 	       g_str_equal(compiling->job->request->arch->make_image, "vmlinux");
 }
 
@@ -44,16 +45,15 @@ static gboolean run_make(const Compiling *compiling, LabBuildLog *log, GError **
 	LabRun run = { .objects = compiling->objects->objects, .log = log };
 	gboolean line_numbers = !g_hash_table_contains(compiling->config, "CONFIG_DEBUG_INFO");
 	const char *modules = has_modules(compiling) ? "modules" : NULL;
-	g_autofree char *strip = g_strconcat(job->toolchain->cross, "strip", NULL);
 
 	if (!lab_workspace_make(compiling->workspace, &run, line_numbers,
 				LAB_ARGV(job->request->arch->make_target, modules), error))
 		return FALSE;
 	return log->status || !boots_vmlinux(compiling) ||
-	       lab_workspace_run(
-		       compiling->workspace, &run,
-		       LAB_ARGV(strip, "-o", LAB_OBJECTS "/" STRIPPED, LAB_OBJECTS "/vmlinux"),
-		       error);
+	       lab_workspace_run(compiling->workspace, &run,
+				 LAB_ARGV(job->toolchain->strip, "-o", LAB_OBJECTS "/" STRIPPED,
+					  LAB_OBJECTS "/vmlinux"),
+				 error);
 }
 
 static gboolean take(const Compiling *compiling, const char *path, const char *dir,
@@ -183,19 +183,30 @@ static gboolean add_modules(const LabJob *job, const char *dir, LabBuild *build,
 	return TRUE;
 }
 
+static gboolean has_broken_pvh(const char *config)
+{
+	g_autofree char *text = lab_file_read(config, LIST_LIMIT, NULL, NULL);
+	g_autofree char *release = lab_text_match("^# Linux/\\S+ (\\S+) Kernel", text ?: "");
+
+	return release && strstr(text, "\nCONFIG_PVH=y") && strstr(text, "\nCONFIG_KASAN=y") &&
+	       !lab_pvh_bears_kasan(release);
+}
+
 gboolean lab_job_compile(const LabJob *job, const char *request, LabBuild *build, GError **error)
 {
 	g_autoptr(LabKey) key = lab_key_new("kernel 2");
 	Compiling compiling = { .job = job, .request = request, .config_file = build->config };
-	const char *kind = job->request->side->untrusted ? "untrusted-kernels" : "kernels";
 
 	lab_key_add(key, "tree", job->tree->id);
 	lab_key_add(key, "toolchain", job->toolchain->id);
 	if (!lab_key_add_path(key, "config", build->config, error))
 		return FALSE;
+	compiling.broken_pvh = has_broken_pvh(build->config);
+	if (compiling.broken_pvh)
+		lab_key_add(key, "image", "bzImage");
 	g_autofree char *name = lab_key_text(key);
 
-	g_autofree char *dir = lab_cache_get(job->env, kind, name, fill_kernel, &compiling, error);
+	g_autofree char *dir = lab_job_entry(job, "kernels", name, fill_kernel, &compiling, error);
 
 	if (!dir || !lab_build_load(build, dir, error))
 		return FALSE;

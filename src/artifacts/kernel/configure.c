@@ -152,12 +152,9 @@ gboolean lab_job_configure(const LabJob *job, LabBuild *build, char **request, G
 	lab_key_add(key, "files", job->tree->kconfig_id);
 	lab_key_add(key, "toolchain", job->toolchain->id);
 	g_autofree char *name = lab_key_text(key);
-	g_autofree char *dir = lab_cache_find(job->env, "configs", name);
-	const char *kind = job->request->side->untrusted ? "untrusted-configs" : "configs";
+	g_autofree char *dir = lab_job_entry(job, "configs", name, fill_config,
+					     &(Configuring){ job, wanted, seed }, error);
 
-	if (!dir)
-		dir = lab_cache_get(job->env, kind, name, fill_config,
-				    &(Configuring){ job, wanted, seed }, error);
 	return dir && lab_build_load(build, dir, error) &&
 	       (build->status != LAB_BUILD_OK ||
 		lab_options_verify(job->request, build->config, build->dropped, error));

@@ -141,7 +141,7 @@ char *lab_kernel_tools(const LabEnv *env, const LabKernelRequest *request,
 
 	if (!origin)
 		return NULL;
-	g_autoptr(LabToolchain) toolchain = lab_toolchain_find(env, request->arch, "gcc", error);
+	g_autoptr(LabToolchain) toolchain = lab_toolchain_for_programs(env, request->arch, error);
 	LabJob job = { env, request, origin->tree, toolchain };
 	char *dir = toolchain ? lab_job_tools(&job, wanted, error) : NULL;
 

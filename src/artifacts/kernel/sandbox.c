@@ -7,6 +7,8 @@
 
 #define BUILD_TIMEOUT (24 * 3600.0)
 #define CCACHE_MOUNT "/ccache"
+#define REMOTE_MOUNT "/ccache-remote"
+#define APPARMOR_SWITCH "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
 #define LEAST_ROOM (16 * LAB_MIB)
 #define LEAST_INODES 64
 
@@ -30,14 +32,28 @@ void lab_sandbox_begin(LabStrings *argv)
 		lab_strings_add(argv, "--ro-bind-try", *settings, *settings, NULL);
 }
 
+void lab_sandbox_add_toolchain(LabStrings *argv, const LabToolchain *toolchain)
+{
+	LAB_EACH (const char, home, toolchain->homes)
+		lab_strings_add(argv, "--ro-bind", home, home, NULL);
+}
+
 gboolean lab_kernel_sandbox_works(const LabEnv *env, GError **error)
 {
 	g_autoptr(LabStrings) argv = lab_strings_new();
 
 	lab_sandbox_begin(argv);
 	lab_strings_add(argv, "/bin/sh", "-c", ":", NULL);
-	return lab_command_check(
-		env, &(LabCommand){ .argv = lab_strings_argv(argv), .timeout = 60 }, error);
+	if (lab_command_check(env, &(LabCommand){ .argv = lab_strings_argv(argv), .timeout = 60 },
+			      error))
+		return TRUE;
+	g_autofree char *restricted = lab_file_read(APPARMOR_SWITCH, LAB_MIB, NULL, NULL);
+
+	if (restricted && *restricted == '1')
+		g_prefix_error(error,
+			       "AppArmor may be stopping bubblewrap (docs/install.md has the "
+			       "cure): ");
+	return FALSE;
 }
 
 static gboolean uses_ccache(const LabEnv *env)
@@ -49,8 +65,7 @@ static void confine(const LabWorkspace *workspace, const LabRun *run, const char
 		    LabStrings *argv)
 {
 	lab_sandbox_begin(argv);
-	LAB_EACH (const char, home, workspace->job->toolchain->homes)
-		lab_strings_add(argv, "--ro-bind", home, home, NULL);
+	lab_sandbox_add_toolchain(argv, workspace->job->toolchain);
 	if (run->sysroot)
 		lab_strings_add(argv, "--ro-bind", run->sysroot, "/sysroot", NULL);
 	if (ccache)
@@ -116,6 +131,45 @@ static gboolean offer_ccache(const LabWorkspace *workspace, const char *ccache, 
 		(symlink(target, link) == 0 || lab_fail_errno(error, "cannot write %s", link)));
 }
 
+/* The folder of ccache's remote storage, or of the bridge to it; or NULL. */
+static const char *remote_folder(const LabEnv *env, const LabCcacheBridge *bridge)
+{
+	if (bridge)
+		return lab_ccache_bridge_folder(bridge);
+	if (!uses_ccache(env) || !env->ccache_remote)
+		return NULL;
+	if (g_file_test(env->ccache_remote, G_FILE_TEST_IS_DIR))
+		return env->ccache_remote;
+	lab_note(env, "Building without the ccache at %s, which is no folder", env->ccache_remote);
+	return NULL;
+}
+
+/* An untrusted build can change its variables, so the mount or the bridge must stop its writes. */
+static void offer_remote(const LabWorkspace *workspace, const LabCcacheBridge *bridge,
+			 LabStrings *argv, LabStrings *variables)
+{
+	const char *folder = remote_folder(workspace->job->env, bridge);
+	const char *seen = workspace->confined ? REMOTE_MOUNT : folder;
+	const char *rights = workspace->donor ? "|read-only" : "";
+
+	if (!folder)
+		return;
+	if (workspace->confined)
+		lab_strings_add(argv, workspace->donor || bridge ? "--ro-bind" : "--bind", folder,
+				seen, NULL);
+	/* ccache fails if it cannot copy a remote hit to its own folder, which is read-only then.
+	 */
+	if (workspace->donor)
+		lab_strings_add(variables, "CCACHE_REMOTE_ONLY=1", NULL);
+	if (bridge)
+		lab_strings_addf(variables,
+				 "CCACHE_REMOTE_STORAGE=redis+unix:%s/" LAB_CCACHE_SOCKET "%s",
+				 seen, rights);
+	else
+		lab_strings_addf(variables, "CCACHE_REMOTE_STORAGE=file:%s|umask=002%s", seen,
+				 rights);
+}
+
 static gboolean move(const char *from, const char *to, GError **error)
 {
 	return rename(from, to) == 0 || lab_fail_errno(error, "cannot rename %s", from);
@@ -147,10 +201,15 @@ gboolean lab_workspace_run(const LabWorkspace *workspace, const LabRun *run,
 
 	if ((ccache && !offer_ccache(workspace, ccache, error)) || !lab_dir_make(place, error))
 		return FALSE;
+	gboolean over_http = ccache && env->ccache_remote && *env->ccache_remote != '/';
+	g_autoptr(LabCcacheBridge) bridge =
+		over_http ? lab_ccache_bridge_open(env, !workspace->donor, error) : NULL;
+
+	if ((over_http && !bridge) || (!workspace->confined && !move(run->objects, place, error)))
+		return FALSE;
 	if (workspace->confined)
 		confine(workspace, run, ccache, words);
-	else if (!move(run->objects, place, error))
-		return FALSE;
+	offer_remote(workspace, bridge, words, variables);
 	/* One stream, so that a warning follows the line that names its target. */
 	lab_strings_add(words, "/bin/sh", "-c", "exec nice \"$@\" 2>&1", "sh", NULL);
 	for (; *argv; argv++)
@@ -196,7 +255,9 @@ gboolean lab_workspace_make(const LabWorkspace *workspace, const LabRun *run, gb
 	lab_strings_addf(argv, "ARCH=%s", job->request->arch->kbuild);
 	lab_strings_addf(argv, "CROSS_COMPILE=%s", job->toolchain->cross);
 	lab_strings_addf(argv, "CC=%s%s", ccache, job->toolchain->cc);
-	lab_strings_addf(argv, "HOSTCC=%sgcc", ccache);
+	lab_strings_addf(argv, "HOSTCC=%s%s", ccache, job->toolchain->host_cc);
+	if (job->toolchain->llvm)
+		lab_strings_addf(argv, "LLVM=%s", job->toolchain->llvm);
 	lab_strings_addf(argv, "KCFLAGS=%s%s", line_numbers ? job->toolchain->line_tables : "",
 			 map);
 	lab_strings_addf(argv, "KAFLAGS=%s", map);

@@ -56,6 +56,8 @@ gboolean lab_diff_apply(const LabEnv *env, const char *diff, const char *folder,
 gboolean lab_prebuilt_get(const LabEnv *env, const LabKernelRequest *request,
 			  const LabOrigin *origin, LabBuild *build, GError **error);
 
+/* In older releases, x86's direct entry runs checked code before KASAN is ready, and resets. */
+gboolean lab_pvh_bears_kasan(const char *release);
 /*
  * Writes the form of `file` that boots fastest to folder/image, and its built-in configuration, if
  * it has one, to folder/config. Sets the release, build_id and image_sha256 of `build`.

@@ -80,8 +80,10 @@ LabEnv *lab_env_new(void)
 	measure_host(env);
 	env->accel = g_strdup("auto");
 	env->hosts = g_ptr_array_new_with_free_func(host_free);
+	env->arch_settings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	env->cache_limit = 30 * LAB_GIB;
 	env->ccache = TRUE;
+	env->share = g_strdup("off");
 	env->sandbox = TRUE;
 	env->debian_suite = g_strdup("bookworm");
 	env->cancel = g_cancellable_new();
@@ -91,14 +93,18 @@ LabEnv *lab_env_new(void)
 
 void lab_env_free(LabEnv *env)
 {
-	char *texts[] = { env->cache_dir, env->state_dir,     env->lease_dir,	 env->data_dir,
-			  env->agent_dir, env->program_dir,   env->helper_dir,	 env->accel,
-			  env->backend,	  env->debian_mirror, env->debian_suite, env->plugin_dir };
+	char *texts[] = { env->cache_dir,     env->state_dir,	 env->lease_dir,
+			  env->data_dir,      env->agent_dir,	 env->program_dir,
+			  env->helper_dir,    env->accel,	 env->backend,
+			  env->debian_mirror, env->debian_suite, env->plugin_dir,
+			  env->ccache_remote, env->share };
 
 	for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
 		g_free(texts[i]);
 	g_clear_pointer(&env->services, env->free_services);
+	g_free(env->sharing);
 	g_ptr_array_unref(env->hosts);
+	g_hash_table_unref(env->arch_settings);
 	g_object_unref(env->cancel);
 	lab_holds_free(env->holds);
 	g_clear_pointer(&env->progress, lab_progress_free);

@@ -156,6 +156,13 @@ GArray *lab_lease_others(const LabLease *lease)
 	return read_rows(lease->fd);
 }
 
+gboolean lab_leases_check(const LabEnv *env, GError **error)
+{
+	g_autoptr(LabLease) lease = lab_lease_enter(env, LAB_ROW_GUEST, 0, 0, error);
+
+	return lease != NULL;
+}
+
 gint64 lab_leases_count_cores(const char *folder)
 {
 	g_autofree char *path = g_build_filename(folder, TABLE, NULL);

@@ -200,8 +200,8 @@ static void add_sides(Reader *r, const Node *kernels, const LabOverrides *overri
 
 static const char *read_compiler(Reader *r, const Node *node)
 {
-	return cfg_match(r, node, "(gcc|clang)(-[0-9]+(\\.[0-9]+)*)?",
-			 "a compiler; write gcc or clang, or one version as gcc-12");
+	return cfg_match(r, node, "(gcc|clang|llvm)(-[0-9]+(\\.[0-9]+)*)?",
+			 "a compiler; write gcc, clang or llvm, or one version as gcc-12");
 }
 
 void cfg_kernels(Reader *r, const Node *root, const LabOverrides *overrides, LabScenario *scenario)

@@ -92,3 +92,8 @@ const Node *cfg_test_machine(Reader *r, Place place);
 /* Fills in the cases: one for each point of each sweep. `flags` is from cfg_param_flags(). */
 void cfg_cases(Reader *r, const Node *root, const LabOverrides *overrides, const Node *flags,
 	       LabScenario *scenario);
+
+/* ---- arch-settings.c ---- */
+
+void cfg_arch_section(Reader *r, LabEnv *env, const LabArch *arch, const Node *section);
+void cfg_arch_variables(Reader *r, LabEnv *env, const LabArch *arch);

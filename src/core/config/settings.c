@@ -6,6 +6,7 @@
 #define MAX_JOBS 4096
 #define MAX_DAYS 36500
 #define HOST "host " /* and its name, as a section */
+#define ARCH "arch "
 #define URI "qemu(\\+\\w+)?://\\S*"
 
 #define AT(member) offsetof(LabEnv, member)
@@ -22,6 +23,11 @@ static const LabSetting settings[] = {
 	{ "host", "backend", "LABCTL_BACKEND", LAB_SETTING_CHOICE, AT(backend),
 	  LAB_ARGV("qemu", "libvirt"), "backend" },
 	{ "build", "ccache", "LABCTL_CCACHE", LAB_SETTING_BOOL, AT(ccache), NULL, NULL },
+	{ "build", "ccache_remote", "LABCTL_CCACHE_REMOTE", LAB_SETTING_URL, AT(ccache_remote),
+	  "https?://[^\\s|]+|/[^\\s|%]+",
+	  "an http or https URL, or a folder's whole path without blanks" },
+	{ "build", "share", "LABCTL_SHARE", LAB_SETTING_CHOICE, AT(share),
+	  LAB_ARGV("off", "read", "write"), "way to share builds" },
 	{ "build", "sandbox", "LABCTL_SANDBOX", LAB_SETTING_BOOL, AT(sandbox), NULL, NULL },
 	{ "debian", "mirror", "LABCTL_DEBIAN_MIRROR", LAB_SETTING_URL, AT(debian_mirror),
 	  LAB_URL_PATTERN "|file:/\\S+", LAB_URL_CURE },
@@ -153,6 +159,8 @@ static void apply_file(Reader *r, LabEnv *env, const char *path)
 			add_host(r, env, heading, cfg_get(root, heading->text));
 		}
 	}
+	for (gsize i = 0; lab_arch_at(i); i++)
+		lab_strings_addf(known, ARCH "%s", lab_arch_at(i)->name);
 	root = cfg_map(r, root, "the list of sections", lab_strings_argv(known));
 	const char *dir = cfg_enter(r, path);
 
@@ -164,6 +172,9 @@ static void apply_file(Reader *r, LabEnv *env, const char *path)
 	}
 	EACH_SETTING (setting, env)
 		apply(r, env, setting, cfg_get(cfg_get(root, setting->section), setting->key));
+	for (gsize i = 0; lab_arch_at(i); i++)
+		cfg_arch_section(r, env, lab_arch_at(i),
+				 cfg_get(root, cfg_format(r, ARCH "%s", lab_arch_at(i)->name)));
 	r->dir = dir;
 }
 
@@ -191,6 +202,8 @@ gboolean lab_config_load_settings(LabEnv *env, const char *path, GError **error)
 		if (value && *value)
 			apply(r, env, setting, cfg_flag(r, setting->variable, value));
 	}
+	for (gsize i = 0; lab_arch_at(i); i++)
+		cfg_arch_variables(r, env, lab_arch_at(i));
 	return cfg_finish(r, error);
 }
 
@@ -223,6 +236,20 @@ static void save_text(json_object *saved, const char *key, const char *text)
 	lab_json_set_text(saved, key, escaped);
 }
 
+static void save_arch_setting(void *variable, void *value, void *saved)
+{
+	save_text(saved, variable, value);
+}
+
+static void restore_arch_settings(LabEnv *env, json_object *saved)
+{
+	if (!json_object_is_type(saved, json_type_object))
+		return;
+	json_object_object_foreach(saved, variable, value)
+		g_hash_table_insert(env->arch_settings, g_strdup(variable),
+				    g_uri_unescape_string(json_object_get_string(value), NULL));
+}
+
 json_object *lab_config_save_settings(const LabEnv *env)
 {
 	json_object *saved = json_object_new_object(), *hosts = json_object_new_array();
@@ -246,6 +273,8 @@ json_object *lab_config_save_settings(const LabEnv *env)
 		json_object_array_add(hosts, entry);
 	}
 	lab_json_set(saved, "hosts", hosts);
+	lab_json_set(saved, "arches", json_object_new_object());
+	g_hash_table_foreach(env->arch_settings, save_arch_setting, lab_json_get(saved, "arches"));
 	return saved;
 }
 
@@ -266,6 +295,7 @@ void lab_config_restore_settings(LabEnv *env, json_object *saved)
 		else
 			lab_text_set(field, text);
 	}
+	restore_arch_settings(env, lab_json_get(saved, "arches"));
 	LAB_JSON_EACH (host, lab_json_get(saved, "hosts"))
 		lab_env_add_host(env, lab_json_get_text(host, "name"),
 				 lab_json_get_text(host, "uri"), lab_json_get_int(host, "slots"));

@@ -155,3 +155,10 @@ const char *lab_mirror_proxy(const LabMirror *mirror, const char *url)
 	}
 	return NULL;
 }
+
+gboolean lab_fetch_has_debian(const LabEnv *env, GError **error)
+{
+	g_autoptr(LabMirror) mirror = lab_mirror_find(env, error);
+
+	return mirror != NULL;
+}

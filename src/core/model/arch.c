@@ -90,6 +90,8 @@ static const LabArch arches[] = {
 		.acpi = TRUE,
 		.machine = "q35,sata=off,smbus=off,vmport=off",
 		.cpu = "qemu64,pdpe1gb=on,rdrand=on,smep=on,smap=on",
+		/* QEMU never passes this on by itself, and AMD's CPUs show their threads by it. */
+		.kvm_threaded_cpu = "host,topoext=on",
 		.console_option = "-serial",
 		.console = "chardev:console",
 		/* The timer checks fail at random on a busy host. Only the host sends NMIs. */
@@ -164,9 +166,10 @@ static const LabArch arches[] = {
 		.qemu = "qemu-system-ppc64",
 		.qemu_package = "qemu-system-ppc",
 		.libvirt_arch = "ppc64le",
-		.machine = "pseries",
-		/* Speculation controls that emulation lacks, and QEMU would warn of. */
-		.tcg_machine = "cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off",
+		/* Speculation controls that emulation lacks, and some hosts, where KVM would fail.
+		 */
+		.machine = "pseries,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,"
+			   "cap-ccf-assist=off",
 		.cpu = "POWER9",
 		.console_option = "-device",
 		.console = "spapr-vty,chardev=console,reg=0x30000000", /* where libvirt puts it */

@@ -1,5 +1,5 @@
 sources = files(
   'arch.c', 'change.c', 'finding.c', 'kernel.c', 'machine.c', 'outcome.c', 'pairs.c',
-  'plan.c', 'scenario.c', 'trial.c',
+  'plan.c', 'scenario.c', 'tools.c', 'trial.c',
 )
 uses = ['base']

@@ -7,8 +7,9 @@ agent_sources = files(
 agents = []
 # The agent is built for the guests, whatever the host is, and so outside of meson's one toolchain.
 foreach arch, triplet : triplets
-  cross_cc = find_program(triplet + '-gcc', required: false)
-  if cross_cc.found()
+  found = run_command(files('../../../tools/agent-compiler'), arch, triplet, check: false)
+  if found.returncode() == 0
+    cross_cc = find_program(found.stdout().strip())
     agents += custom_target('labagent-' + arch,
       input: [agent_sources, wire_sources],
       output: 'labagent-' + arch,

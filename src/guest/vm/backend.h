@@ -13,6 +13,7 @@ struct LabVmBackend {
 	gboolean (*ended_itself)(LabVm *vm, GError **error);
 	gboolean (*sysrq)(LabVm *vm, char key);
 	gboolean (*nmi)(LabVm *vm);
+	void (*nudge)(LabVm *vm); /* may be NULL */
 	char *(*registers)(LabVm *vm, GArray *counters);
 	gboolean (*host_held)(LabVm *vm, GError **error); /* may be NULL */
 	/* These three may be NULL. */

@@ -124,9 +124,10 @@ static void put_streams(GString *xml, const LabSite *site)
 	/*
 	 * QEMU writes the console's log itself, as libvirt's <log> is rotated and lags. It may open
 	 * only files that libvirt knows of, and this is the one way to name a file that shows the
-	 * guest no device: a port on a network that nothing is plugged into.
+	 * guest no device: a port on a network that nothing is plugged into. As a pipe, AppArmor
+	 * would grant it only PATH.in and PATH.out.
 	 */
-	put(xml, "    <channel type='pipe'>");
+	put(xml, "    <channel type='dev'>");
 	put(xml, "      <source path='%s'/>", site->console);
 	put(xml, "      <target type='guestfwd' address='10.0.2.1' port='1'/>");
 	put(xml, "    </channel>");

@@ -11,8 +11,9 @@ void lab_vm_find_plugin(const LabEnv *env, const LabArch *arch, LabEmulator *emu
 	g_autofree char *path = g_build_filename(env->plugin_dir, LAB_PLUGIN_FILE, NULL);
 	g_autofree char *escaped = lab_qemu_escape(path);
 	/* If the plugin were ignored, the unknown device would end QEMU. */
-	LabCommand command = { .argv = LAB_ARGV(arch->qemu, "-machine", "none", "-display", "none",
-						"-plugin", escaped, "-device", "no-such-device") };
+	LabCommand command = { .argv = LAB_ARGV(emulator->program ?: arch->qemu, "-machine", "none",
+						"-display", "none", "-plugin", escaped, "-device",
+						"no-such-device") };
 	g_autoptr(LabCommandResult) result = lab_command_run(env, &command, NULL);
 
 	lab_text_set(&emulator->plugin,

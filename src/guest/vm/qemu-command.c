@@ -10,12 +10,21 @@ static void add_property(GString *option, const char *property)
 		g_string_append_printf(option, ",%s", property);
 }
 
+static const LabArchChoice *firmware_of(const LabVmSpec *spec)
+{
+	const LabArchChoice *usual = spec->arch->firmwares;
+	gboolean unfit = spec->machine->devices->len ||
+			 (usual && usual->bios &&
+			  lab_strings_contain(spec->emulator->missing_firmware, usual->bios));
+	const char *fitting = unfit ? spec->arch->device_firmware : NULL;
+
+	return lab_arch_choice(usual, spec->machine->firmware ?: fitting);
+}
+
 static void add_machine(LabStrings *argv, const LabVmSpec *spec)
 {
 	const LabMachine *machine = spec->machine;
-	const char *fitting = machine->devices->len ? spec->arch->device_firmware : NULL;
-	const LabArchChoice *firmware =
-		lab_arch_choice(spec->arch->firmwares, machine->firmware ?: fitting);
+	const LabArchChoice *firmware = firmware_of(spec);
 	g_autoptr(GString) option = g_string_new(spec->arch->machine);
 
 	add_property(option, spec->kvm ? spec->arch->kvm_machine : spec->arch->tcg_machine);
@@ -34,8 +43,12 @@ static const char *cpu_model(const LabVmSpec *spec)
 {
 	const LabPageSize *pages = lab_arch_page_size(spec->arch, spec->machine->page_size);
 	const char *emulated = pages && pages->cpu ? pages->cpu : spec->arch->cpu;
+	const char *threaded =
+		lab_vm_topology(spec->machine).threads > 1 ? spec->arch->kvm_threaded_cpu : NULL;
 
-	return spec->machine->cpu ?: spec->kvm ? "host" : emulated;
+	if (spec->machine->cpu)
+		return spec->machine->cpu;
+	return spec->kvm ? threaded ?: "host" : spec->emulator->cpu ?: emulated;
 }
 
 static void add_cpus(LabStrings *argv, const LabMachine *machine)
@@ -165,8 +178,9 @@ LabStrings *lab_vm_qemu_command(const LabVmSpec *spec)
 	LabStrings *argv = lab_strings_new();
 
 	/* libvirt-xml.c says the same in XML, up to the shared part. */
-	lab_strings_add(argv, spec->arch->qemu, "-nodefaults", "-no-user-config", "-display",
-			"none", "-no-reboot", "-S", "-accel", spec->kvm ? "kvm" : tcg, NULL);
+	lab_strings_add(argv, spec->emulator->program ?: spec->arch->qemu, "-nodefaults",
+			"-no-user-config", "-display", "none", "-no-reboot", "-S", "-accel",
+			spec->kvm ? "kvm" : tcg, NULL);
 	add_cpus(argv, spec->machine);
 	add_memory(argv, spec->machine);
 	/* Before any other bridge exists, so that these land on the first. */

@@ -5,10 +5,12 @@
 #include <fcntl.h>
 
 #define RECORD "emulator.json"
+#define RHEL_QEMU "/usr/libexec/qemu-kvm" /* for the host's own architecture */
 #define TSC_INTERVAL_US 50000
 
 typedef struct {
 	const LabEnv *env;
+	const LabArch *arch;
 	const char *program;
 } Probe;
 
@@ -58,6 +60,26 @@ static void add_device(const char *line, void *data)
 	}
 }
 
+static gboolean find_missing_firmware(const Probe *probe, LabStrings *missing, GError **error)
+{
+	LabCommand command = { .argv = LAB_ARGV(probe->program, "-L", "help") };
+	g_autofree char *answer = lab_command_output(probe->env, &command, error);
+	g_auto(GStrv) folders = g_strsplit(answer ?: "", "\n", -1);
+
+	for (const LabArchChoice *choice = probe->arch->firmwares; choice && choice->name;
+	     choice++) {
+		gboolean found = !choice->bios;
+
+		for (char **folder = folders; !found && *folder; folder++) {
+			g_autofree char *file = g_build_filename(*folder, choice->bios, NULL);
+
+			found = g_file_test(file, G_FILE_TEST_EXISTS);
+		}
+		lab_strings_add(missing, found ? NULL : choice->bios, NULL);
+	}
+	return answer != NULL;
+}
+
 static gboolean ask(const char *dir, void *data, GError **error)
 {
 	const Probe *probe = data;
@@ -69,7 +91,8 @@ static gboolean ask(const char *dir, void *data, GError **error)
 			       .data = emulator->devices };
 	g_autofree char *banner = lab_command_output(probe->env, &version, error);
 
-	if (!banner || !lab_command_check(probe->env, &devices, error))
+	if (!banner || !lab_command_check(probe->env, &devices, error) ||
+	    !find_missing_firmware(probe, emulator->missing_firmware, error))
 		return FALSE;
 	const char *number = banner + strcspn(banner, G_CSET_DIGITS);
 
@@ -89,7 +112,7 @@ static char *kvm_problem(const LabArch *arch)
 
 static char *identify(const char *program)
 {
-	g_autoptr(LabKey) key = lab_key_new("emulator 1");
+	g_autoptr(LabKey) key = lab_key_new("emulator 2");
 	g_autofree char *boot =
 		lab_file_read("/proc/sys/kernel/random/boot_id", LAB_KIB, NULL, NULL);
 
@@ -98,19 +121,33 @@ static char *identify(const char *program)
 	return lab_key_text(key);
 }
 
+static char *find_program(const LabEnv *env, const LabArch *arch, GError **error)
+{
+	const char *set = lab_arch_setting(env, arch, "qemu");
+	char *program = lab_tool_find(set ?: arch->qemu);
+
+	if (!program && !set && arch == lab_arch_host())
+		program = lab_tool_find(RHEL_QEMU);
+	if (program)
+		return program;
+	g_autofree char *cure = lab_install_cure(env, LAB_ARGV(arch->qemu_package));
+
+	lab_fail(error, LAB_ERROR_FAILED, "%s is not installed: %s, or set `qemu` under [arch %s]",
+		 set ?: arch->qemu, cure, arch->name);
+	return NULL;
+}
+
 LabEmulator *lab_qemu_probe(const LabEnv *env, const LabHost *host, const LabArch *arch,
 			    GError **error)
 {
-	g_autofree char *program = g_find_program_in_path(arch->qemu);
+	g_autofree char *program = find_program(env, arch, error);
+	g_autofree char *usual = lab_tool_find(arch->qemu);
 
-	if (!program) {
-		lab_fail(error, LAB_ERROR_FAILED, "%s is not installed; Debian has it in %s",
-			 arch->qemu, arch->qemu_package);
+	if (!program)
 		return NULL;
-	}
 	g_autofree char *identity = identify(program);
-	g_autofree char *dir =
-		lab_cache_get(env, "emulators", identity, ask, &(Probe){ env, program }, error);
+	g_autofree char *dir = lab_cache_get(env, "emulators", identity, ask,
+					     &(Probe){ env, arch, program }, error);
 
 	if (!dir)
 		return NULL;
@@ -119,6 +156,7 @@ LabEmulator *lab_qemu_probe(const LabEnv *env, const LabHost *host, const LabArc
 
 	if (emulator) {
 		lab_text_set(&emulator->identity, identity);
+		lab_text_set(&emulator->program, g_strcmp0(program, usual) ? program : NULL);
 		emulator->kvm_problem = kvm_problem(arch);
 	}
 	return emulator;

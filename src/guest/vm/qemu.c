@@ -137,7 +137,7 @@ static gboolean pin_cpus(Qemu *qemu, GError **error)
 	return TRUE;
 }
 
-static LabVm *start(const LabEnv *env, const LabVmSpec *spec, GError **error)
+static LabVm *start_here(const LabEnv *env, const LabVmSpec *spec, GError **error)
 {
 	Qemu *qemu = g_new0(Qemu, 1);
 	g_autoptr(LabVm) vm = &qemu->vm;
@@ -164,6 +164,22 @@ static LabVm *start(const LabEnv *env, const LabVmSpec *spec, GError **error)
 	else
 		g_propagate_error(error, g_steal_pointer(&cause));
 	return NULL;
+}
+
+/* KVM takes the guest's CPU from the core that QEMU is on, and fails if that changes its kind. */
+static LabVm *start(const LabEnv *env, const LabVmSpec *spec, GError **error)
+{
+	cpu_set_t allowed, alike;
+
+	if (!spec->kvm || sched_getaffinity(0, sizeof(allowed), &allowed) < 0)
+		return start_here(env, spec, error);
+	alike = allowed;
+	lab_vm_keep_like_cores("/sys/devices/system/cpu", &alike);
+	sched_setaffinity(0, sizeof(alike), &alike);
+	LabVm *vm = start_here(env, spec, error);
+
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+	return vm;
 }
 
 static gboolean responds(LabVm *vm, GError **error)
@@ -282,6 +298,14 @@ static gboolean go_on(LabVm *vm, GError **error)
 	return FALSE;
 }
 
+static void nudge(LabVm *vm)
+{
+	Qmp *qmp = &((Qemu *)vm)->qmp;
+
+	if (lab_qmp_do(qmp, "stop", NULL, NULL))
+		lab_qmp_do(qmp, "cont", NULL, NULL);
+}
+
 /* QEMU flushes the overlay when it quits, but not when it is killed. */
 static gboolean keep_disk(LabVm *vm, GError **error)
 {
@@ -311,6 +335,7 @@ const LabVmBackend lab_vm_qemu = {
 	.ended_itself = ended_itself,
 	.sysrq = sysrq,
 	.nmi = nmi,
+	.nudge = nudge,
 	.registers = registers,
 	.state_key = state_key,
 	.save = save,

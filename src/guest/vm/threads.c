@@ -19,6 +19,17 @@ gboolean lab_vm_races_often(const LabVmSpec *spec)
 	return can_race(spec) && strverscmp(spec->emulator->version ?: "", MOSTLY_FIXED_IN) < 0;
 }
 
+/*
+ * Before 8.1, a vCPU that never pauses keeps all of the instruction clock's time for itself. And
+ * before Linux 6.5, x86's boot CPU waits for each of the others in just such a loop.
+ */
+gboolean lab_vm_may_starve(const LabVmSpec *spec, const char *release)
+{
+	return spec->instructions && spec->machine->cpus > 1 &&
+	       strverscmp(spec->emulator->version ?: "", "QEMU 8.1") < 0 &&
+	       strverscmp(release ?: "", "6.5") < 0;
+}
+
 LabVm *lab_vm_go_parallel(const LabEnv *env, LabVm *vm, const LabVmSpec *spec, const char *scratch,
 			  GError **error)
 {

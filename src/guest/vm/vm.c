@@ -6,7 +6,8 @@
 LAB_RECORD_DEFINE(LabEmulator, lab_emulator, LAB_FIELD(LabEmulator, version),
 		  LAB_FIELD(LabEmulator, identity), LAB_FIELD(LabEmulator, devices),
 		  LAB_FIELD(LabEmulator, tsc_khz), LAB_FIELD(LabEmulator, kvm_problem),
-		  LAB_FIELD(LabEmulator, plugin));
+		  LAB_FIELD(LabEmulator, program), LAB_FIELD(LabEmulator, cpu),
+		  LAB_FIELD(LabEmulator, missing_firmware), LAB_FIELD(LabEmulator, plugin));
 
 static const LabVmBackend *backend_of(const LabHost *host)
 {
@@ -16,7 +17,12 @@ static const LabVmBackend *backend_of(const LabHost *host)
 LabEmulator *lab_vm_probe(const LabEnv *env, const LabHost *host, const LabArch *arch,
 			  GError **error)
 {
-	return backend_of(host)->probe(env, host, arch, error);
+	LabEmulator *emulator = backend_of(host)->probe(env, host, arch, error);
+	const char *needed = arch == lab_arch_host() ? LAB_HOST_CPU : NULL;
+
+	if (emulator)
+		lab_text_set(&emulator->cpu, lab_arch_setting(env, arch, "cpu") ?: needed);
+	return emulator;
 }
 
 int lab_vm_reap(const LabEnv *env, const LabHost *host, GError **error)
@@ -68,7 +74,8 @@ gboolean lab_vm_check(const LabHost *host, const LabEmulator *emulator, const La
 				"the fixture \"%s\" needs the device %s, which this %s (%s) lacks; "
 				"install QEMU's modules (on Debian, qemu-system-modules-spice has "
 				"qxl), or use another fixture",
-				device->type, device->model, arch->qemu, emulator->version);
+				device->type, device->model, emulator->program ?: arch->qemu,
+				emulator->version);
 	return TRUE;
 }
 
@@ -93,6 +100,12 @@ gboolean lab_vm_ended_itself(LabVm *vm, GError **error)
 gboolean lab_vm_sysrq(LabVm *vm, char key)
 {
 	return vm->backend->sysrq(vm, key);
+}
+
+void lab_vm_nudge(LabVm *vm)
+{
+	if (vm->backend->nudge)
+		vm->backend->nudge(vm);
 }
 
 gboolean lab_vm_nmi(LabVm *vm)

@@ -112,7 +112,7 @@ int cli_bisect(Cli *cli, GError **error)
 		CLI_LIST("param", 0, &param, "Set a parameter; repeatable", "NAME=VALUE"),
 		CLI_LIST("skip", 0, &skip, "Do not test this commit or range; repeatable", "REF"),
 		CLI_TEXT("profile", 0, &profile, "Build with this profile", "NAME"),
-		CLI_TEXT("compiler", 0, &compiler, "Build with gcc or clang", "NAME"),
+		CLI_TEXT("compiler", 0, &compiler, "Build with gcc, clang or llvm", "NAME"),
 		CLI_NUMBER("trials", &request.overrides.trials,
 			   "The least trials to clear a commit"),
 		CLI_NUMBER("budget", &request.overrides.budget,

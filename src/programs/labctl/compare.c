@@ -62,7 +62,8 @@ gboolean cli_comparison_parse(CliComparison *comparison, const GOptionEntry *own
 	const GOptionEntry common[] = {
 		CLI_LIST("arch", 'a', &arch, "Run on this architecture; repeatable", "ARCH"),
 		CLI_TEXT("profile", 0, &comparison->profile, "Build with this profile", "NAME"),
-		CLI_TEXT("compiler", 0, &comparison->compiler, "Build with gcc or clang", "NAME"),
+		CLI_TEXT("compiler", 0, &comparison->compiler, "Build with gcc, clang or llvm",
+			 "NAME"),
 		CLI_NUMBER("trials", &overrides->trials, "The least trials for each side"),
 		CLI_NUMBER("budget", &overrides->budget, "The most trials for each side"),
 		CLI_NUMBER("seed", &request->seed, "Derive the trials' seeds from N"),

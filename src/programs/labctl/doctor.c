@@ -2,6 +2,8 @@
 /* Tries each thing that labctl needs of the host. */
 #include "solo.h"
 
+#include "lab/fetch.h"
+#include "lab/image.h"
 #include "lab/kernel.h"
 #include "lab/vm.h"
 
@@ -23,22 +25,35 @@ typedef struct {
 	gboolean broken;
 } Doctor;
 
+/* A build sees none of the user's PATH, so its tools have their folder here. */
 static const struct {
 	const char *program, *package, *needed_for;
 	Health without;
 } tools[] = {
 	{ "git", "git", "kernel trees", BROKEN },
-	{ "make", "make", "kernel builds", BROKEN },
-	{ "gcc", "gcc", "kernel builds", BROKEN },
 	{ "patch", "patch", "patches", BROKEN },
-	{ "flex", "flex", "kernel builds", BROKEN },
-	{ "bison", "bison", "kernel builds", BROKEN },
-	{ "bc", "bc", "kernel builds", BROKEN },
-	{ "lz4", "lz4", "x86_64 kernel builds", BROKEN },
-	{ "rsync", "rsync", "kselftest", LIMITED },
-	{ "ccache", "ccache", "quicker rebuilds", LIMITED },
-	{ "clang", "clang", "builds with clang", LIMITED },
-	{ "apt-get", "apt", "kernels and packages from Debian", LIMITED },
+	{ "make", "make", "programs with a Makefile", LIMITED },
+	{ "/usr/bin/make", "make", "kernel builds", BROKEN },
+	{ "/usr/bin/gcc", "gcc", "kernel builds", BROKEN },
+	{ "/usr/bin/flex", "flex", "kernel builds", BROKEN },
+	{ "/usr/bin/bison", "bison", "kernel builds", BROKEN },
+	{ "/usr/bin/bc", "bc", "kernel builds", BROKEN },
+	{ "/usr/bin/perl", "perl", "kernel builds", BROKEN },
+	{ "/usr/bin/lz4", "lz4", "x86_64 kernel builds", BROKEN },
+	{ "/usr/bin/rsync", "rsync", "kselftest", LIMITED },
+	{ "/usr/bin/ccache", "ccache", "quicker rebuilds", LIMITED },
+	{ "clang", "clang", "builds with clang or llvm", LIMITED },
+	{ "ld.lld", "lld", "builds with llvm", LIMITED },
+	{ "llvm-strip", "llvm", "builds with llvm", LIMITED },
+};
+
+/* Those of the libraries that the kernel's own build tools link with. */
+static const struct {
+	const char *header, *package, *needed_for;
+	Health without;
+} headers[] = {
+	{ "/usr/include/gelf.h", "libelf-dev", "x86_64 kernel builds", BROKEN },
+	{ "/usr/include/openssl/bio.h", "libssl-dev", "kernels with keyrings", LIMITED },
 };
 
 G_GNUC_PRINTF(4, 5)
@@ -62,6 +77,15 @@ static void tell(Doctor *doctor, Health health, const char *name, const char *fo
 	}
 }
 
+static void tell_missing(Doctor *doctor, Health health, const char *file, const char *needed_for,
+			 const char *package)
+{
+	g_autofree char *name = g_path_get_basename(file);
+	g_autofree char *cure = lab_install_cure(doctor->cli->env, LAB_ARGV(package));
+
+	tell(doctor, health, name, "%s is missing, and needed for %s: %s", file, needed_for, cure);
+}
+
 static void check_tools(Doctor *doctor)
 {
 	g_autoptr(LabStrings) present = lab_strings_new();
@@ -71,12 +95,15 @@ static void check_tools(Doctor *doctor)
 		g_autofree char *path = g_find_program_in_path(tools[i].program);
 
 		if (path)
-			lab_strings_add(present, tools[i].program, NULL);
+			lab_strings_add_unique(present, strrchr(path, '/') + 1);
 		else
-			tell(doctor, tools[i].without, tools[i].program,
-			     "missing, and needed for %s: apt install %s", tools[i].needed_for,
-			     tools[i].package);
+			tell_missing(doctor, tools[i].without, tools[i].program,
+				     tools[i].needed_for, tools[i].package);
 	}
+	for (gsize i = 0; i < G_N_ELEMENTS(headers); i++)
+		if (access(headers[i].header, R_OK) < 0)
+			tell_missing(doctor, headers[i].without, headers[i].header,
+				     headers[i].needed_for, headers[i].package);
 	g_autofree char *names = lab_strings_join(present, " ");
 
 	if (present->len)
@@ -137,25 +164,39 @@ static void check_arch(Doctor *doctor, const LabArch *arch, const char *kernel)
 {
 	const LabEnv *env = doctor->cli->env;
 	Health without = arch == lab_arch_host() ? BROKEN : LIMITED;
-	g_autofree char *compiler = g_strconcat(arch->triplet, "-gcc", NULL);
-	g_autofree char *found = g_find_program_in_path(compiler);
-	g_autofree char *agent = g_strconcat(env->agent_dir, "/labagent-", arch->name, NULL);
-	g_autofree char *package = g_strdelimit(g_strconcat("gcc-", arch->triplet, NULL), "_", '-');
 	g_autoptr(GError) error = NULL;
 	g_autoptr(LabEmulator) emulator = lab_vm_probe(env, NULL, arch, &error);
+	gboolean boots = emulator && lab_image_has_programs(env, arch, &error) &&
+			 lab_image_has_busybox(env, arch, &error);
+	g_autofree char *compiler = boots ? lab_kernel_compiler(env, arch, &error) : NULL;
 
-	if (!emulator)
-		tell(doctor, without, arch->name, "%s", error->message);
-	else if (!found)
-		tell(doctor, without, arch->name,
-		     "%s is missing: apt install %s libc6-dev-%s-cross", compiler, package,
-		     arch->debian);
-	else if (!g_file_test(agent, G_FILE_TEST_EXISTS))
-		tell(doctor, without, arch->name, "%s is missing: run ./setup build again", agent);
-	else
+	if (compiler)
 		tell(doctor, FINE, arch->name, "%s, %s", emulator->version, compiler);
+	else
+		tell(doctor, without, arch->name, "%s", error->message);
 	if (emulator && kernel)
 		check_boot(doctor, arch, kernel, without);
+}
+
+/* Says whether Debian's kernel can be had for a test boot. */
+static gboolean check_debian(Doctor *doctor, gboolean wanted)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (lab_fetch_has_debian(doctor->cli->env, &error))
+		return TRUE;
+	tell(doctor, LIMITED, "debian", "no `packages:` or Debian kernels%s: %s",
+	     wanted ? ", so no guest is tried unless -k names a kernel" : "", error->message);
+	return FALSE;
+}
+
+static void check_leases(Doctor *doctor)
+{
+	const LabEnv *env = doctor->cli->env;
+	g_autoptr(GError) error = NULL;
+
+	if (!lab_leases_check(env, &error))
+		tell(doctor, BROKEN, "leases", "%s", error->message);
 }
 
 /* Says whether the host can run anything. */
@@ -230,19 +271,21 @@ static void check_libguestfs(Doctor *doctor)
 	g_autofree char *helper = g_build_filename(doctor->cli->env->helper_dir, "labdisk", NULL);
 	g_autofree char *converter = g_find_program_in_path("qemu-img");
 	const LabArch *host = lab_arch_host() ?: lab_arch_at(0);
-	g_autofree char *kernel =
-		g_strconcat("a kernel in /boot that you may read, with its modules: apt install ",
-			    host->prebuilt, NULL);
+	g_autofree char *cure = NULL;
 	const char *lack = NULL;
 
-	if (access(helper, X_OK) < 0)
-		lack = "labdisk: run ./setup build --all, or install the package labctl-disk";
-	else if (!converter)
-		lack = "qemu-img: apt install qemu-utils";
-	else if (!has_appliance_kernel())
-		lack = kernel;
+	if (access(helper, X_OK) < 0) {
+		lack = "labdisk";
+		cure = g_strdup("run ./setup build --all, or install the package labctl-disk");
+	} else if (!converter) {
+		lack = "qemu-img";
+		cure = lab_install_cure(doctor->cli->env, LAB_ARGV("qemu-utils"));
+	} else if (!has_appliance_kernel()) {
+		lack = "a kernel in /boot that you may read, with its modules";
+		cure = lab_install_cure(doctor->cli->env, LAB_ARGV(host->prebuilt));
+	}
 	if (lack)
-		tell(doctor, LIMITED, "libguestfs", "disk images need %s", lack);
+		tell(doctor, LIMITED, "libguestfs", "disk images need %s: %s", lack, cure);
 	else
 		tell(doctor, FINE, "libguestfs",
 		     "labdisk, qemu-img and a kernel to boot are there");
@@ -268,6 +311,8 @@ int cli_doctor(Cli *cli, GError **error)
 	check_folder(&doctor, "cache", cli->env->cache_dir, "LABCTL_CACHE_DIR");
 	check_folder(&doctor, "state", cli->env->state_dir, "LABCTL_STATE_DIR");
 	check_tools(&doctor);
+	check_leases(&doctor);
+	no_boot |= !check_debian(&doctor, !no_boot && !kernel) && !kernel;
 	if (!no_boot)
 		lab_run_forget_kvm(cli->env);
 	for (gsize i = 0; lab_arch_at(i); i++) {

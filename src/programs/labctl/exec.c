@@ -39,7 +39,7 @@ static gboolean parse(Cli *cli, Options *o, GError **error)
 		CLI_TEXT("kernel", 'k', &o->flags.kernel, "The kernel to boot", "KERNEL"),
 		CLI_TEXT("arch", 'a', &o->arch, "Its architecture", "ARCH"),
 		CLI_TEXT("profile", 0, &o->profile, "Build with this profile", "NAME"),
-		CLI_TEXT("compiler", 0, &o->compiler, "Build with gcc or clang", "NAME"),
+		CLI_TEXT("compiler", 0, &o->compiler, "Build with gcc, clang or llvm", "NAME"),
 		CLI_FLAGS(&o->flags),
 		CLI_LIST("kselftest", 0, &o->selftests, "Build this selftest", "COLLECTION[:TEST]"),
 		CLI_TEXT("disk", 0, &o->disk, "Run on this recipe's or image's root", "DISK"),

@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "complete.h"
 
+#include "lab/client.h"
 #include "lab/model.h"
 
 #include <locale.h>
@@ -170,6 +171,7 @@ static int dispatch(char **argv)
 		cli.usage = command->usage;
 		cli.summary = command->summary;
 		allow_many_descriptors();
+		lab_client_share_builds(env);
 		/* These have nothing to wind down, and may block while they open a FIFO. */
 		if (g_strv_contains(LAB_ARGV("report", "triage"), command->name))
 			g_cancellable_connect(env->cancel, G_CALLBACK(exit_at_once), NULL, NULL);

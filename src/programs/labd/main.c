@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "lab/client.h"
 #include "lab/daemon.h"
 #include "lab/services.h"
 
@@ -113,6 +114,7 @@ static gboolean dispatch(Options *options, GError **error)
 	if (options->settings ? !lab_daemon_inherit(env, options->settings, error) :
 				!lab_config_load_settings(env, options->config, error))
 		return FALSE;
+	lab_client_share_builds(env);
 	if (options->job)
 		return lab_daemon_work(env, options->job, error);
 	return options->chore ? lab_daemon_chore(env, options->chore, error) :

@@ -1,2 +1,2 @@
 sources = files('main.c')
-uses = ['daemon']
+uses = ['daemon', 'client']

@@ -205,7 +205,7 @@ gboolean client_call(LabClient *client, ClientCall *call, GError **error)
 		}
 		if (attempt.curl.result && !call->unstoppable && !lab_env_check(env, error))
 			return FALSE;
-		if (!server_is_away(&attempt) || !client->reached ||
+		if (!server_is_away(&attempt) || !client->reached || client->impatient ||
 		    g_cancellable_is_cancelled(env->cancel) ||
 		    (deadline > 0 && lab_now() > deadline)) {
 			client->reached |= call->status != 0;

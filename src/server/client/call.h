@@ -8,14 +8,15 @@
 struct LabClient {
 	const LabEnv *env;
 	char *name;
-	char *socket;	   /* or NULL */
-	char *base;	   /* the URL that paths are added to */
-	gboolean direct;   /* it is on this host, so no proxy may come between */
-	char *token;	   /* or NULL */
-	CURLM *multi;	   /* keeps the connection */
-	gboolean reached;  /* it has answered before */
-	gboolean away;	   /* it is being waited for */
-	json_object *jobs; /* an array of each job as it was first seen */
+	char *socket;	    /* or NULL */
+	char *base;	    /* the URL that paths are added to */
+	gboolean direct;    /* it is on this host, so no proxy may come between */
+	char *token;	    /* or NULL */
+	CURLM *multi;	    /* keeps the connection */
+	gboolean reached;   /* it has answered before */
+	gboolean impatient; /* it is not waited for, even so */
+	gboolean away;	    /* it is being waited for */
+	json_object *jobs;  /* an array of each job as it was first seen */
 };
 
 typedef struct ClientCall ClientCall;
@@ -44,6 +45,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClientCall, client_call_clear)
 
 /* Every request of the API may be repeated, and is while the server is away. */
 gboolean client_call(LabClient *client, ClientCall *call, GError **error);
+/* The same, with the body going to `fd`, which is open for appending. `name` is for errors. */
+gboolean client_call_save(LabClient *client, ClientCall *call, int fd, const char *name,
+			  GError **error);
+/* Stores `file` as the blob `sum`, unless the server has that. `step` may be NULL. */
+gboolean client_upload(LabClient *client, const char *sum, const char *file, LabStep *step,
+		       GError **error);
 /* The answer of a call that was made, as a JSON object. */
 json_object *client_call_parse(const LabClient *client, const ClientCall *call, GError **error);
 /* client_call() and then client_call_parse(). */

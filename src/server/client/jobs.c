@@ -140,21 +140,6 @@ json_object *lab_client_cancel(LabClient *client, gint64 id, GError **error)
 	return call_for_job(client, id, &call, error);
 }
 
-static gboolean upload(LabClient *client, const char *sum, const char *file, LabStep *step,
-		       GError **error)
-{
-	g_autofree char *path = g_strconcat("/blobs/", sum, NULL);
-	g_auto(ClientCall) ask = { .method = "HEAD", .path = path, .may_lack = TRUE };
-	g_auto(ClientCall) put = { .method = "PUT", .path = path, .file = file, .step = step };
-
-	if (!client_call(client, &ask, error))
-		return FALSE;
-	if (ask.status != 404 || client_call(client, &put, error))
-		return TRUE;
-	g_prefix_error(error, "cannot upload %s: ", file);
-	return FALSE;
-}
-
 json_object *lab_client_submit(LabClient *client, const LabParcel *parcel, GError **error)
 {
 	LAB_STEP(client->env, "Uploading to %s", client->name);
@@ -166,7 +151,8 @@ json_object *lab_client_submit(LabClient *client, const LabParcel *parcel, GErro
 	LAB_JSON_EACH (blob, lab_json_get(parcel->request, "blobs")) {
 		const char *sum = json_object_get_string(blob);
 
-		if (!upload(client, sum, g_hash_table_lookup(parcel->blobs, sum), step, error))
+		if (!client_upload(client, sum, g_hash_table_lookup(parcel->blobs, sum), step,
+				   error))
 			return NULL;
 	}
 	return lab_env_check(client->env, error) ? call_for_job(client, 0, &call, error) : NULL;

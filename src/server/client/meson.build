@@ -1,2 +1,2 @@
-sources = files('call.c', 'jobs.c', 'runs.c', 'server.c', 'text.c')
+sources = files('builds.c', 'call.c', 'files.c', 'jobs.c', 'runs.c', 'server.c', 'text.c')
 uses = ['job', 'fetch']

@@ -22,27 +22,6 @@ char *lab_client_report(LabClient *client, const char *run, const char *format,
 			       lab_text_terminal(call.body->str, (gssize)call.body->len);
 }
 
-typedef struct {
-	const char *file;
-	int fd;
-} Saving;
-
-static gboolean start_over(ClientCall *call, GError **error)
-{
-	const Saving *saving = call->data;
-
-	return ftruncate(saving->fd, 0) == 0 ||
-	       lab_fail_errno(error, "cannot write %s", saving->file);
-}
-
-static gboolean save(ClientCall *call, const char *data, gsize length, GError **error)
-{
-	const Saving *saving = call->data;
-
-	return lab_write_all(saving->fd, data, length) ||
-	       lab_fail_errno(error, "cannot write %s", saving->file);
-}
-
 /* Only folders and plain files are made, so no link can lead a later one out of `dir`. */
 static gboolean fetch_file(LabClient *client, const char *files, const char *name, const char *dir,
 			   GError **error)
@@ -59,14 +38,11 @@ static gboolean fetch_file(LabClient *client, const char *files, const char *nam
 	if (!lab_dir_make(parent, error))
 		return FALSE;
 	g_auto(LabFd) fd = open(file, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	Saving saving = { file, fd };
-	g_auto(ClientCall) call = {
-		.path = path, .begin = start_over, .take = save, .data = &saving
-	};
+	g_auto(ClientCall) call = { .path = path };
 
 	if (fd < 0)
 		return lab_fail_errno(error, "cannot write %s", file);
-	return client_call(client, &call, error);
+	return client_call_save(client, &call, fd, file, error);
 }
 
 gboolean lab_client_fetch_run(LabClient *client, const char *run, const char *dir, GError **error)

@@ -116,6 +116,7 @@ json_object *nights_counts(const Request *request, GError **error);
 
 Handler api_has_blob, api_expect_blob, api_put_blob, api_expect_job, api_submit, api_jobs, api_job,
 	api_cancel, api_log;
+Handler api_build, api_put_build;
 Handler api_runs, api_run, api_report, api_files, api_file;
 Handler api_regressions, api_trends, api_nights;
 Handler api_status, api_health, api_metrics;

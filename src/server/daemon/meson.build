@@ -1,5 +1,6 @@
 sources = files(
-  'access.c', 'api-jobs.c', 'api-runs.c', 'chores.c', 'hosts.c', 'http.c', 'listen.c', 'metrics.c',
+  'access.c', 'api-builds.c',
+  'api-jobs.c', 'api-runs.c', 'chores.c', 'hosts.c', 'http.c', 'listen.c', 'metrics.c',
   'nights.c', 'notify.c', 'pages.c', 'reply.c', 'routes.c', 'schedule.c', 'server.c', 'setup.c',
   'status.c', 'work.c', 'workers.c',
 )

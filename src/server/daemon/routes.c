@@ -12,6 +12,8 @@ static const Route routes[] = {
 	{ "GET", API "/status", api_status, NULL },
 	{ "HEAD", API "/blobs/{sha256}", api_has_blob, NULL },
 	{ "PUT", API "/blobs/{sha256}", api_put_blob, api_expect_blob },
+	{ "GET", API "/builds/{kind}/{key}", api_build, NULL },
+	{ "PUT", API "/builds/{kind}/{key}", api_put_build, NULL },
 	{ "GET", API "/jobs", api_jobs, NULL },
 	{ "POST", API "/jobs", api_submit, api_expect_job },
 	{ "GET", API "/jobs/{id}", api_job, NULL },

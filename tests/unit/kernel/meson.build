@@ -1,2 +1,5 @@
-tests = ['builds', 'depends', 'log', 'options', 'patches', 'pause', 'prebuilt', 'sandbox', 'sources']
+tests = [
+  'builds', 'depends', 'log', 'options', 'patches', 'pause', 'prebuilt', 'sandbox',
+  'sources', 'team', 'toolchains',
+]
 helpers = files('fixture.c')

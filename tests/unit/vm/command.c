@@ -32,7 +32,10 @@ static void compare_xml(const char *name, const LabVmSpec *spec)
 static void compare(const char *name, const char *arch, const LabMachine *machine, LabVmSpec spec)
 {
 	spec.arch = lab_arch_find(arch);
-	spec.emulator = &(LabEmulator){ .tsc_khz = 2400000 };
+	g_autoptr(LabEmulator) emulator = lab_emulator_new();
+
+	emulator->tsc_khz = 2400000;
+	spec.emulator = emulator;
 	spec.machine = machine;
 	spec.kernel = "/a, b/kernel";
 	spec.initramfs = "/a, b/initramfs";
@@ -149,6 +152,28 @@ static void a_device_that_qemu_lacks_is_refused_by_name(void)
 	g_assert_true(lab_vm_check(NULL, emulator, lab_arch_at(0), machine, NULL));
 }
 
+static void kvm_keeps_to_cores_of_one_kind(void)
+{
+	g_autofree char *cpus = g_dir_make_tmp("labctl-cpus-XXXXXX", NULL);
+	const char *const kinds[] = { "little", "big", "little", "big", "little" };
+	cpu_set_t cores = { 0 };
+
+	for (int core = 0; core < 4; core++)
+		CPU_SET(core, &cores);
+	lab_vm_keep_like_cores(cpus, &cores);
+	g_assert_cmpint(CPU_COUNT(&cores), ==, 4);
+	for (int core = 0; core < 5; core++) {
+		g_autofree char *dir = g_strdup_printf("%s/cpu%d/regs/identification", cpus, core);
+		g_autofree char *file = g_build_filename(dir, "midr_el1", NULL);
+
+		g_assert_true(lab_dir_make(dir, NULL) &&
+			      lab_file_write(file, kinds[core], -1, NULL));
+	}
+	lab_vm_keep_like_cores(cpus, &cores);
+	g_assert_true(CPU_COUNT(&cores) == 2 && CPU_ISSET(1, &cores) && CPU_ISSET(3, &cores));
+	g_assert_true(lab_remove(cpus, NULL));
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -160,5 +185,6 @@ int main(int argc, char **argv)
 			a_topology_is_completed_as_qemu_would);
 	g_test_add_func("/a-device-that-qemu-lacks-is-refused-by-name",
 			a_device_that_qemu_lacks_is_refused_by_name);
+	g_test_add_func("/kvm-keeps-to-cores-of-one-kind", kvm_keeps_to_cores_of_one_kind);
 	return g_test_run();
 }

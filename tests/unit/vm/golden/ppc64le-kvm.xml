@@ -33,7 +33,7 @@
     <channel type='unix'>
       <target type='virtio' name='labctl'/>
     </channel>
-    <channel type='pipe'>
+    <channel type='dev'>
       <source path='/a, &apos;b&apos;/console'/>
       <target type='guestfwd' address='10.0.2.1' port='1'/>
     </channel>
@@ -44,7 +44,7 @@
     <qemu:arg value='-seed'/>
     <qemu:arg value='7'/>
     <qemu:arg value='-machine'/>
-    <qemu:arg value='pseries,x-vof=on'/>
+    <qemu:arg value='pseries,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off,x-vof=on'/>
     <qemu:arg value='-cpu'/>
     <qemu:arg value='host'/>
     <qemu:arg value='-device'/>

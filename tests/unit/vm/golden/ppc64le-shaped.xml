@@ -31,7 +31,7 @@
     <channel type='unix'>
       <target type='virtio' name='labctl'/>
     </channel>
-    <channel type='pipe'>
+    <channel type='dev'>
       <source path='/a, &apos;b&apos;/console'/>
       <target type='guestfwd' address='10.0.2.1' port='1'/>
     </channel>
