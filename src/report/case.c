@@ -94,16 +94,6 @@ static void add_metric(json_object *metrics, const LabMetric *metric)
 	json_object_array_add(interval, lab_json_number(metric->high));
 }
 
-static void add_subtest(json_object *subtests, const LabSubtestVerdict *subtest)
-{
-	json_object *entry = report_append_object(subtests);
-
-	lab_json_set_text(entry, "name", subtest->name);
-	lab_json_set_text(entry, "verdict", lab_verdict_names[subtest->verdict]);
-	lab_json_set(entry, "baseline", report_counts(subtest->baseline));
-	lab_json_set(entry, "patched", report_counts(subtest->patched));
-}
-
 static void add_verdict(json_object *entry, const LabCaseResult *result)
 {
 	const LabCase *spec = result->spec;
@@ -137,11 +127,9 @@ gboolean report_add_case(const LabRunFolder *folder, const LabCaseResult *judged
 	add_side(report_add_object(entry, "baseline"), judgement->baseline,
 		 judged->trials[BASELINE]);
 	add_side(report_add_object(entry, "patched"), judgement->patched, judged->trials[PATCHED]);
-	json_object *subtests = report_add_array(entry, "subtests");
+	report_add_subtests(judgement, entry);
 	json_object *metrics = report_add_array(entry, "metrics");
 
-	LAB_EACH (const LabSubtestVerdict, subtest, judgement->subtests)
-		add_subtest(subtests, subtest);
 	LAB_EACH (const LabMetric, metric, judgement->metrics)
 		add_metric(metrics, metric);
 	return report_add_callgraph(folder, judged, entry, error);

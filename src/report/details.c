@@ -121,11 +121,13 @@ static void write_subtests(Page *page, int indent, json_object *result, json_obj
 			report_cell(table, TONE_FAINT, "verdict");
 		}
 		report_row(table);
-		report_cell(table, TONE_PLAIN, TEXT(subtest, "name"));
+		report_cell(table, TONE_PLAIN, json_object_get_string(subtest));
 		for (int role = BASELINE; role <= PATCHED; role++)
 			report_cell(table, TONE_PLAIN,
-				    report_outcomes(page->pool, AT(subtest, report_roles[role])));
-		report_cell(table, report_tone(TEXT(subtest, "verdict")), TEXT(subtest, "verdict"));
+				    report_outcomes(page->pool, AT(report_subtest_result(subtest),
+								   report_roles[role])));
+		report_cell(table, report_tone(TEXT(report_subtest_result(subtest), "verdict")),
+			    TEXT(report_subtest_result(subtest), "verdict"));
 	}
 	if (changed > SHOWN_SUBTESTS)
 		report_remark(table,

@@ -29,6 +29,11 @@ void report_add_growth(const LabResult *result, json_object *entry);
 gboolean report_add_callgraph(const LabRunFolder *folder, const LabCaseResult *judged,
 			      json_object *entry, GError **error);
 
+/* subtests.c: a row's string is its name, and its `verdict`, `baseline` and `patched` are in its
+ * result. */
+void report_add_subtests(const LabJudgement *judgement, json_object *entry);
+json_object *report_subtest_result(json_object *row);
+
 /* coverage.c */
 void report_add_coverage(const LabRunResult *run, json_object *report);
 

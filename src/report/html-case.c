@@ -116,10 +116,12 @@ static void write_subtests(Markup *html, json_object *result, json_object *entry
 	LAB_JSON_EACH (subtest, AT(entry, "subtests")) {
 		if (report_subtest_changed(subtest) != changed || shown++ >= SHOWN_SUBTESTS)
 			continue;
-		report_put(html, "<tr><td>%s</td><td>%s</td><td>%s</td><td>", TEXT(subtest, "name"),
-			   report_outcomes(html->pool, AT(subtest, "baseline")),
-			   report_outcomes(html->pool, AT(subtest, "patched")));
-		report_html_badge(html, TEXT(subtest, "verdict"));
+		report_put(
+			html, "<tr><td>%s</td><td>%s</td><td>%s</td><td>",
+			json_object_get_string(subtest),
+			report_outcomes(html->pool, AT(report_subtest_result(subtest), "baseline")),
+			report_outcomes(html->pool, AT(report_subtest_result(subtest), "patched")));
+		report_html_badge(html, TEXT(report_subtest_result(subtest), "verdict"));
 		report_put(html, "</td></tr>\n");
 	}
 	report_put(html, "</table></div>\n");

@@ -223,9 +223,10 @@ static void add_case(const Side *side, guint index)
 		json_object *subtest = ITEM(entry, "subtests", i);
 
 		set_text(add_test(side, report_say(pool, "%s/subtest%u", id, i),
-				  subtest_path(pool, path, TEXT(subtest, "name")),
-				  subtest_status(AT(subtest, report_roles[side->role]))),
-			 "comment", TEXT(subtest, "name"));
+				  subtest_path(pool, path, json_object_get_string(subtest)),
+				  subtest_status(AT(report_subtest_result(subtest),
+						    report_roles[side->role]))),
+			 "comment", json_object_get_string(subtest));
 	}
 	for (guint i = 0; i < LENGTH(entry, "metrics"); i++)
 		add_metric(side, report_say(pool, "%s/metric%u", id, i), path,

@@ -4,6 +4,6 @@ sources = files(
   'breakdown.c', 'build.c', 'callgraph.c', 'case.c', 'costs.c', 'coverage.c', 'details.c', 'diff.c',
   'figures.c', 'growth.c', 'html-case.c', 'html-cost.c', 'html-log.c', 'html-match.c', 'html.c', 'junit.c', 'kcidb.c',
   'lcov.c', 'mail.c', 'markup.c', 'page.c', 'plot.c', 'reason.c', 'render.c',
-  'result.c', 'sections.c', 'stacks.c', 'text.c', 'values.c', 'words.c',
+  'result.c', 'sections.c', 'stacks.c', 'subtests.c', 'text.c', 'values.c', 'words.c',
 ) + [configure_file(input: 'assets/embed.c.in', output: 'assets.c', configuration: {'STYLE': style})]
 uses = ['judge']

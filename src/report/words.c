@@ -254,7 +254,9 @@ const char *report_value(json_object *difference, int role)
 
 gboolean report_subtest_changed(json_object *subtest)
 {
-	return !IS(subtest, "verdict", "pass") && !IS(subtest, "verdict", "skipped");
+	json_object *result = report_subtest_result(subtest);
+
+	return !IS(result, "verdict", "pass") && !IS(result, "verdict", "skipped");
 }
 
 void report_add_disclosures(LabStrings *lines, json_object *result)

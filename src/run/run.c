@@ -1,25 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "internal.h"
+#include "builder.h"
 
 #include <unistd.h>
 
-typedef gboolean (*Stage)(const LabEnv *env, LabBootSet *set, GError **error);
-
-/* Bad input or an interruption ends the run. Any other failure costs only its own group. */
-static gboolean for_each_set(const LabEnv *env, const GPtrArray *sets, Stage stage, GError **error)
+static gboolean for_each_set(const LabEnv *env, const GPtrArray *sets, LabStage stage,
+			     GError **error)
 {
-	LAB_EACH (LabBootSet, set, sets) {
-		g_autoptr(GError) cause = NULL;
-
-		if (set->failure || stage(env, set, &cause))
-			continue;
-		if (g_error_matches(cause, LAB_ERROR, LAB_ERROR_INPUT) ||
-		    g_error_matches(cause, LAB_ERROR, LAB_ERROR_CANCELLED)) {
-			g_propagate_error(error, g_steal_pointer(&cause));
+	LAB_EACH (LabBootSet, set, sets)
+		if (!lab_boot_set_advance(env, set, stage, error))
 			return FALSE;
-		}
-		set->failure = g_strdup(cause->message);
-	}
 	return TRUE;
 }
 
@@ -87,8 +76,8 @@ static gboolean save_report(const LabRunResult *result, GError **error)
 }
 
 /* Takes `stopped`, which is why the trials did not all run, or NULL. */
-static LabRunResult *conclude(LabRunFolder *folder, const LabRunProbe *probe, GError *stopped,
-			      GError **error)
+static LabRunResult *conclude(LabRunFolder *folder, const LabRunProbe *probe, gboolean built,
+			      GError *stopped, GError **error)
 {
 	g_autoptr(GError) cause = stopped;
 	gboolean ran = !cause;
@@ -101,9 +90,12 @@ static LabRunResult *conclude(LabRunFolder *folder, const LabRunProbe *probe, GE
 
 	if (result && (probe || save_report(result, ran ? &cause : NULL)) && ran)
 		return g_steal_pointer(&result);
-	lab_fail(error, cause->code == LAB_ERROR_CANCELLED ? LAB_ERROR_CANCELLED : LAB_ERROR_FAILED,
+	gboolean keeps_code =
+		cause->code == LAB_ERROR_CANCELLED || (!built && cause->code == LAB_ERROR_INPUT);
+
+	lab_fail(error, keeps_code ? cause->code : LAB_ERROR_FAILED,
 		 "%s; the evidence so far is in %s%s", cause->message, lab_runfolder_dir(folder),
-		 probe ? "" : ", and `labctl resume` goes on from there");
+		 probe || !built ? "" : ", and `labctl resume` goes on from there");
 	return NULL;
 }
 
@@ -114,7 +106,7 @@ static LabRunResult *run_trials(const LabEnv *env, LabRunFolder *folder, const L
 
 	if (lab_schedule(env, folder, sets, probe, &cause) && record_losses(folder, pool, &cause))
 		lab_runfolder_finish(folder, &cause);
-	return conclude(folder, probe, cause, error);
+	return conclude(folder, probe, TRUE, cause, error);
 }
 
 static GPtrArray *sets_of(const LabPlan *plan, LabHostPool *pool)
@@ -132,6 +124,32 @@ static GPtrArray *sets_of(const LabPlan *plan, LabHostPool *pool)
 	return sets;
 }
 
+/* The plan comes first, so that no kernel is stored for a group that it does not yet describe. */
+static gboolean add_sets(LabRunFolder *folder, const GPtrArray *sets, GError **error)
+{
+	LAB_EACH (const LabBootSet, set, sets)
+		if (!lab_runfolder_set_group(folder, set->group, error))
+			return FALSE;
+	return record_sets(folder, sets, error);
+}
+
+/* Runs the sets that are `ready`, and adds the next ones to the run, until all are built. */
+static gboolean run_while_building(const LabEnv *env, LabRunFolder *folder, LabBuilder *builder,
+				   const GPtrArray *ready, GError **error)
+{
+	g_autoptr(GPtrArray) later = NULL;
+
+	while (!lab_builder_is_done(builder)) {
+		if (!lab_schedule(env, folder, later ?: ready, NULL, error))
+			return FALSE;
+		g_clear_pointer(&later, g_ptr_array_unref);
+		later = lab_builder_take(builder, FALSE, error);
+		if (!later || !add_sets(folder, later, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
 static LabRunResult *start(const LabEnv *env, const LabRunRequest *request, GError **error)
 {
 	g_autoptr(LabPlan) plan = lab_plan_make(env, request);
@@ -140,20 +158,32 @@ static LabRunResult *start(const LabEnv *env, const LabRunRequest *request, GErr
 	g_autofree char *fresh = g_build_filename(env->state_dir, "runs", plan->id, NULL);
 
 	if (!for_each_set(env, sets, lab_boot_set_check, error) ||
-	    !for_each_set(env, sets, lab_boot_set_find_recorder, error) ||
-	    !for_each_set(env, sets, lab_boot_set_build, error) ||
-	    !for_each_set(env, sets, lab_accel_choose, error))
+	    !for_each_set(env, sets, lab_boot_set_find_recorder, error))
 		return NULL;
-	g_autoptr(LabRunFolder) folder = lab_runfolder_create(request->out ?: fresh, plan, error);
+	g_autoptr(LabPlan) known = lab_plan_copy(plan);
+	g_autoptr(LabBuilder) builder = lab_builder_start(env, sets);
+	/* Builds would eat into a check's time for tests, and a run resumes only with all its
+	 * kernels. */
+	gboolean builds_first = request->series || request->resume || request->probe;
+	g_autoptr(GPtrArray) ready = lab_builder_take(builder, builds_first, error);
+	GError *cause = NULL;
+
+	if (!ready)
+		return NULL;
+	LAB_EACH (const LabBootSet, set, ready)
+		lab_plan_set_group(known, set->group);
+	g_autoptr(LabRunFolder) folder = lab_runfolder_create(request->out ?: fresh, known, error);
 
 	if (!folder)
 		return NULL;
-	if (!record_sets(folder, sets, error)) {
+	if (!record_sets(folder, ready, error)) {
 		lab_runfolder_discard(folder, NULL);
 		return NULL;
 	}
 	if (!request->probe)
 		link_as_last(env, folder);
+	if (!run_while_building(env, folder, builder, ready, &cause))
+		return conclude(folder, NULL, FALSE, cause, error);
 	return run_trials(env, folder, pool, sets, request->probe, error);
 }
 
@@ -181,7 +211,7 @@ static LabRunResult *go_on(const LabEnv *env, LabRunFolder *folder, const LabRun
 		return NULL;
 	/* A probe's caller learns what the trials showed only by being asked for more. */
 	if (!probe && journal->finished && !lab_pairs_get(journal->failures, ""))
-		return conclude(folder, NULL, NULL, error);
+		return conclude(folder, NULL, TRUE, NULL, error);
 	as_before.backend = first ? first->backend : NULL;
 	g_autoptr(LabHostPool) pool = lab_host_pool_new(&as_before);
 	g_autoptr(GPtrArray) sets = sets_of(plan, pool);

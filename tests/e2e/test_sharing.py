@@ -1,14 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Several runs on one host, and several caches that share their kernels through labd."""
 
+import fcntl
 import hashlib
+import json
+import os
 import runpy
 import signal
 from pathlib import Path
 
 import pytest
 
-Labd = runpy.run_path(Path(__file__).parents[1] / "labd.py")["Labd"]
+SUPPORT = runpy.run_path(Path(__file__).parents[1] / "labd.py")
+Labd, until = SUPPORT["Labd"], SUPPORT["until"]
 EXEC = ("exec", "-k", "linux-6.12", "--")
 
 
@@ -70,3 +74,26 @@ def test_labd_takes_a_whole_build_and_nothing_else(lab):
         assert put(labd, tarball, route.replace("kernels", "untrusted-kernels")) == 400
         assert put(labd, tarball) == 200
         assert labd.ask("GET", route).body == tarball
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_an_architecture_that_is_ready_runs_while_the_next_is_built(lab, interrupted):
+    lab.write("s.yaml", "arch: [arm64, x86_64]\nkernels: {source: debian}\ntrials: 1\n"
+                        "cases: [{name: c, run: 'true'}]\n")
+    # The last step of x86_64's build is to pack its modules into this entry of the cache.
+    command = lab.json("exec", "-k", "debian", "-a", "x86_64", "true")["trial"]["command"]
+    entry = Path(command[command.index("-initrd") + 1]).parent
+    with open(f"{entry}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        os.unlink(f"{entry}.seal")
+        run = lab.start("run", "s.yaml", "--json", "--out", "out")
+        until(lambda: len(list(lab.folder.glob("out/*arm64*/trials/*/*/trial.json"))) == 2, 900)
+        assert not list(lab.folder.glob("out/*x86_64*"))
+        if interrupted:
+            run.send_signal(signal.SIGINT)
+            assert "resume" not in run.communicate()[1] and run.returncode == 130
+            assert lab.json("report", "out", status=None)["verdict"] == "inconclusive"
+            assert "start anew" in lab("resume", "out", status=2).stderr
+            return
+    report = json.loads(run.communicate()[0])
+    assert [result["cases"][0]["verdict"] for result in report["results"]] == ["pass", "pass"]

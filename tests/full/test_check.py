@@ -76,7 +76,7 @@ def results(report):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_harmless_series_passes(check, form):
-    report = check("harmless", form, status=0)
+    report = check("harmless", form, "--time", "30s", status=0)
     assert report["verdict"] == "pass"
     assert report["series"]["must_compile"] == ["kernel/sys.c"]
     assert set(results(report)) == {"syscalls", "picked-tests", "core-costs", "smp-costs"}

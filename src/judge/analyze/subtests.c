@@ -48,10 +48,28 @@ static void count_trial(LabJudge *judge, GPtrArray *all, GHashTable *by_name, co
 	}
 }
 
+/* Nearly all subtests have the same counts, so they share one list of them. */
+static void share_counts(GHashTable *lists, GPtrArray **counts)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	LAB_EACH (const LabValue, count, *counts)
+		g_string_append_printf(text, "%s %.0f ", count->name, count->value);
+	GPtrArray *alike = g_hash_table_lookup(lists, text->str);
+
+	if (alike) {
+		g_ptr_array_unref(*counts);
+		*counts = g_ptr_array_ref(alike);
+	} else {
+		g_hash_table_insert(lists, g_strdup(text->str), *counts);
+	}
+}
+
 static GPtrArray *count_subtests(LabJudge *judge)
 {
 	GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) lists = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	gint64 whole = 0;
 
 	LAB_EACH (LabRound, round, judge->rounds) {
@@ -67,6 +85,8 @@ static GPtrArray *count_subtests(LabJudge *judge)
 			if (subtest->listed[side] < judge->counted)
 				lab_values_set(statuses(subtest, side), "missing",
 					       (double)(judge->counted - subtest->listed[side]));
+		share_counts(lists, &subtest->shown->baseline);
+		share_counts(lists, &subtest->shown->patched);
 	}
 	return all;
 }

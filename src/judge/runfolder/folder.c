@@ -240,3 +240,21 @@ gboolean lab_runfolder_add_case(LabRunFolder *folder, LabGroup *group, const Lab
 			g_ptr_array_add(own->scenario->cases, lab_case_copy(spec));
 	return lab_record_write(&lab_plan_type, folder->plan, path, error);
 }
+
+gboolean lab_runfolder_set_group(LabRunFolder *folder, const LabGroup *group, GError **error)
+{
+	g_autofree char *path = lab_runfolder_path(folder, NULL, PLAN);
+
+	lab_plan_set_group(folder->plan, group);
+	return lab_record_write(&lab_plan_type, folder->plan, path, error);
+}
+
+void lab_plan_set_group(LabPlan *plan, const LabGroup *group)
+{
+	for (guint i = 0; i < plan->groups->len; i++) {
+		if (!g_str_equal(((LabGroup *)plan->groups->pdata[i])->id, group->id))
+			continue;
+		lab_group_free(plan->groups->pdata[i]);
+		plan->groups->pdata[i] = lab_group_copy(group);
+	}
+}
