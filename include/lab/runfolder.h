@@ -64,9 +64,12 @@ gboolean lab_runfolder_add_build(LabRunFolder *folder, const LabGroup *group, gi
  */
 gboolean lab_runfolder_add_case(LabRunFolder *folder, LabGroup *group, const LabCase *spec,
 				GError **error);
-/* Puts a copy of `group` in place of the plan's group with its id. No trial may be running. */
-gboolean lab_runfolder_set_group(LabRunFolder *folder, const LabGroup *group, GError **error);
-void lab_plan_set_group(LabPlan *plan, const LabGroup *group); /* the same, in memory */
+/* Puts a copy of `group` in place of the one with its id. */
+void lab_plan_set_group(LabPlan *plan, const LabGroup *group);
+/* The same for the folder's plan, in memory only. No trial may be running. */
+void lab_runfolder_set_group(LabRunFolder *folder, const LabGroup *group);
+/* Replaces the plan's file, and not the plan in memory. */
+gboolean lab_runfolder_write_plan(const LabRunFolder *folder, const LabPlan *plan, GError **error);
 /* Gives the trial its id and an empty folder. */
 gboolean lab_runfolder_begin_trial(LabRunFolder *folder, LabTrial *trial, GError **error);
 gboolean lab_runfolder_end_trial(LabRunFolder *folder, const LabTrial *trial, GError **error);

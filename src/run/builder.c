@@ -13,6 +13,10 @@ struct LabBuilder {
 	GThread *thread;
 	GAsyncQueue *ready; /* each set, or after an error the builder itself */
 	guint taken;
+	GMutex lock; /* of these four */
+	guint built, stored;
+	LabRunFolder *folder;
+	LabPlan *plan; /* as it is in the folder's file */
 	GError *error;
 };
 
@@ -31,16 +35,68 @@ gboolean lab_boot_set_advance(const LabEnv *env, LabBootSet *set, LabStage stage
 	return TRUE;
 }
 
+gboolean lab_boot_set_store(LabRunFolder *folder, const LabBootSet *set, GError **error)
+{
+	if (set->failure)
+		return lab_runfolder_add_failure(folder, set->group, set->failure, error);
+	for (guint side = 0; side < set->builds->len; side++)
+		if (!lab_runfolder_add_build(folder, set->group, side, set->builds->pdata[side],
+					     set->initramfs->pdata[side], error))
+			return FALSE;
+	return TRUE;
+}
+
+/* The plan comes first, so that no kernel is stored for a group that it does not yet describe. */
+static gboolean store_built(LabBuilder *builder, GError **error)
+{
+	for (; builder->folder && builder->stored < builder->built; builder->stored++) {
+		const LabBootSet *set = builder->sets->pdata[builder->stored];
+
+		lab_plan_set_group(builder->plan, set->group);
+		if (!lab_runfolder_write_plan(builder->folder, builder->plan, error) ||
+		    !lab_boot_set_store(builder->folder, set, error))
+			return FALSE;
+	}
+	return TRUE;
+}
+
+static gboolean finish_set(LabBuilder *builder)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&builder->lock);
+
+	builder->built++;
+	return store_built(builder, &builder->error);
+}
+
+gboolean lab_builder_store_in(LabBuilder *builder, LabRunFolder *folder, GError **error)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&builder->lock);
+
+	builder->folder = folder;
+	builder->plan = lab_plan_copy(lab_runfolder_plan(folder));
+	builder->stored = builder->taken;
+	return store_built(builder, error);
+}
+
+gboolean lab_builder_halt(LabBuilder *builder)
+{
+	g_cancellable_cancel(builder->env.cancel);
+	if (builder->thread)
+		g_thread_join(g_steal_pointer(&builder->thread));
+	return builder->stored == builder->sets->len;
+}
+
 static void *build_all(void *data)
 {
 	LabBuilder *builder = data;
 
 	g_cancellable_push_current(builder->env.cancel);
 	LAB_EACH (LabBootSet, set, builder->sets) {
-		gboolean fine =
-			lab_boot_set_advance(&builder->env, set, lab_boot_set_build,
-					     &builder->error) &&
-			lab_boot_set_advance(&builder->env, set, lab_accel_choose, &builder->error);
+		gboolean fine = lab_boot_set_advance(&builder->env, set, lab_boot_set_build,
+						     &builder->error) &&
+				lab_boot_set_advance(&builder->env, set, lab_accel_choose,
+						     &builder->error) &&
+				finish_set(builder);
 
 		g_async_queue_push(builder->ready, fine ? (void *)set : builder);
 		if (!fine)
@@ -62,6 +118,7 @@ LabBuilder *lab_builder_start(const LabEnv *env, const GPtrArray *sets)
 	*builder = (LabBuilder){
 		.env = *env, .outer = env->cancel, .sets = sets, .ready = g_async_queue_new()
 	};
+	g_mutex_init(&builder->lock);
 	builder->env.cancel = g_cancellable_new();
 	builder->relay =
 		g_cancellable_connect(env->cancel, G_CALLBACK(relay), builder->env.cancel, NULL);
@@ -93,10 +150,11 @@ gboolean lab_builder_is_done(const LabBuilder *builder)
 	return builder->taken == builder->sets->len;
 }
 
-void lab_builder_stop(LabBuilder *builder)
+void lab_builder_free(LabBuilder *builder)
 {
-	g_cancellable_cancel(builder->env.cancel);
-	g_thread_join(builder->thread);
+	lab_builder_halt(builder);
+	g_mutex_clear(&builder->lock);
+	lab_plan_free(builder->plan);
 	g_cancellable_disconnect(builder->outer, builder->relay);
 	g_object_unref(builder->env.cancel);
 	g_async_queue_unref(builder->ready);

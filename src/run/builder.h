@@ -10,6 +10,9 @@ typedef gboolean (*LabStage)(const LabEnv *env, LabBootSet *set, GError **error)
  * it. */
 gboolean lab_boot_set_advance(const LabEnv *env, LabBootSet *set, LabStage stage, GError **error);
 
+/* Stores its builds, or its failure. */
+gboolean lab_boot_set_store(LabRunFolder *folder, const LabBootSet *set, GError **error);
+
 typedef struct LabBuilder LabBuilder;
 
 /* A set and its group are the builder's until they are taken. */
@@ -17,5 +20,10 @@ LabBuilder *lab_builder_start(const LabEnv *env, const GPtrArray *sets);
 /* Waits for `all` the sets, or else for the next and any that follow it promptly. It lends them. */
 GPtrArray *lab_builder_take(LabBuilder *builder, gboolean all, GError **error);
 gboolean lab_builder_is_done(const LabBuilder *builder); /* all have been taken */
-void lab_builder_stop(LabBuilder *builder);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabBuilder, lab_builder_stop)
+/* Stores each set that has not been taken yet, as soon as it is built. Halt it before `folder`
+ * goes. */
+gboolean lab_builder_store_in(LabBuilder *builder, LabRunFolder *folder, GError **error);
+/* Ends the thread, and says whether every set is stored. */
+gboolean lab_builder_halt(LabBuilder *builder);
+void lab_builder_free(LabBuilder *builder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabBuilder, lab_builder_free)

@@ -35,16 +35,9 @@ gboolean lab_run_check_out(const char *out, GError **error)
 
 static gboolean record_sets(LabRunFolder *folder, const GPtrArray *sets, GError **error)
 {
-	LAB_EACH (const LabBootSet, set, sets) {
-		if (set->failure &&
-		    !lab_runfolder_add_failure(folder, set->group, set->failure, error))
+	LAB_EACH (const LabBootSet, set, sets)
+		if (!lab_boot_set_store(folder, set, error))
 			return FALSE;
-		for (guint side = 0; !set->failure && side < set->builds->len; side++)
-			if (!lab_runfolder_add_build(folder, set->group, side,
-						     set->builds->pdata[side],
-						     set->initramfs->pdata[side], error))
-				return FALSE;
-	}
 	return TRUE;
 }
 
@@ -124,13 +117,17 @@ static GPtrArray *sets_of(const LabPlan *plan, LabHostPool *pool)
 	return sets;
 }
 
-/* The plan comes first, so that no kernel is stored for a group that it does not yet describe. */
-static gboolean add_sets(LabRunFolder *folder, const GPtrArray *sets, GError **error)
+/*
+ * Builds would eat into a check's time for tests, and disturb the wall clock. And a caller that
+ * resumes its runs needs all their kernels.
+ */
+static gboolean builds_first(const LabRunRequest *request, const LabPlan *plan)
 {
-	LAB_EACH (const LabBootSet, set, sets)
-		if (!lab_runfolder_set_group(folder, set->group, error))
-			return FALSE;
-	return record_sets(folder, sets, error);
+	LAB_EACH (const LabGroup, group, plan->groups)
+		LAB_EACH (const LabCase, spec, group->scenario->cases)
+			if (lab_case_modes(spec, "kvm") & 1U << LAB_MODE_WALL)
+				return TRUE;
+	return request->series || request->resume || request->probe;
 }
 
 /* Runs the sets that are `ready`, and adds the next ones to the run, until all are built. */
@@ -139,13 +136,17 @@ static gboolean run_while_building(const LabEnv *env, LabRunFolder *folder, LabB
 {
 	g_autoptr(GPtrArray) later = NULL;
 
+	if (!lab_builder_store_in(builder, folder, error))
+		return FALSE;
 	while (!lab_builder_is_done(builder)) {
 		if (!lab_schedule(env, folder, later ?: ready, NULL, error))
 			return FALSE;
 		g_clear_pointer(&later, g_ptr_array_unref);
 		later = lab_builder_take(builder, FALSE, error);
-		if (!later || !add_sets(folder, later, error))
+		if (!later)
 			return FALSE;
+		LAB_EACH (const LabBootSet, set, later)
+			lab_runfolder_set_group(folder, set->group);
 	}
 	return TRUE;
 }
@@ -162,10 +163,7 @@ static LabRunResult *start(const LabEnv *env, const LabRunRequest *request, GErr
 		return NULL;
 	g_autoptr(LabPlan) known = lab_plan_copy(plan);
 	g_autoptr(LabBuilder) builder = lab_builder_start(env, sets);
-	/* Builds would eat into a check's time for tests, and a run resumes only with all its
-	 * kernels. */
-	gboolean builds_first = request->series || request->resume || request->probe;
-	g_autoptr(GPtrArray) ready = lab_builder_take(builder, builds_first, error);
+	g_autoptr(GPtrArray) ready = lab_builder_take(builder, builds_first(request, known), error);
 	GError *cause = NULL;
 
 	if (!ready)
@@ -182,8 +180,11 @@ static LabRunResult *start(const LabEnv *env, const LabRunRequest *request, GErr
 	}
 	if (!request->probe)
 		link_as_last(env, folder);
-	if (!run_while_building(env, folder, builder, ready, &cause))
-		return conclude(folder, NULL, FALSE, cause, error);
+	run_while_building(env, folder, builder, ready, &cause);
+	gboolean built = lab_builder_halt(builder);
+
+	if (cause)
+		return conclude(folder, NULL, built, cause, error);
 	return run_trials(env, folder, pool, sets, request->probe, error);
 }
 

@@ -100,7 +100,6 @@ typedef struct {
 	char *dir;
 	char *source;
 	char *donor; /* the workspace that this is a throwaway copy of, or NULL */
-	char *first; /* the first workspace of its series, if this is a further one; or NULL */
 	gboolean confined;
 	const char *root; /* the source, as the build sees it */
 	LabListing *history;
@@ -108,7 +107,6 @@ typedef struct {
 } LabWorkspace;
 
 #define LAB_HISTORY_REMOVED "removed" /* a source file that an object may be left of */
-#define LAB_HISTORY_SHADOW "shadow"   /* a header that was added in front of another */
 
 /*
  * Locks a workspace of the job's series, and makes its source the job's tree. `request` is as for
@@ -125,6 +123,10 @@ char *lab_workspace_scratch(const LabWorkspace *workspace, GError **error);
  * used up, or NULL for a fresh workspace.
  */
 gboolean lab_workspace_sync(LabWorkspace *workspace, LabListing *held, GError **error);
+
+/* The tree's headers that answer to the same #include as another, sorted. Its files must be listed.
+ */
+LabStrings *lab_job_rival_headers(const LabJob *job);
 
 #define LAB_ENTRY_UNKNOWN "?"
 

@@ -76,22 +76,17 @@ static void confine(const LabWorkspace *workspace, const LabRun *run, const char
 			NULL);
 }
 
-/* ccache checks only the headers that a file read last time, so it cannot see one put in front. */
-static char *ccache_namespace(const LabWorkspace *workspace)
+/*
+ * ccache checks only the headers that a file read last time, so it cannot see one put in front. And
+ * it knows a compiler by its file, which may be a wrapper.
+ */
+static char *ccache_namespace(const LabJob *job)
 {
-	g_autoptr(LabStrings) paths = lab_listing_paths(workspace->history);
-	g_autoptr(LabKey) key = lab_key_new("shadows 1");
-	gboolean any = FALSE;
+	g_autoptr(LabStrings) headers = lab_job_rival_headers(job);
+	g_autoptr(LabKey) key = lab_key_new(job->toolchain->id);
 
-	LAB_EACH (const char, path, paths) {
-		if (g_str_equal(g_hash_table_lookup(workspace->history, path),
-				LAB_HISTORY_SHADOW) &&
-		    g_hash_table_contains(workspace->job->tree->files, path)) {
-			lab_key_add(key, "shadow", path);
-			any = TRUE;
-		}
-	}
-	return any ? lab_key_text(key) : NULL;
+	lab_key_add_list(key, "rivals", headers);
+	return lab_key_text(key);
 }
 
 static LabStrings *environment(const LabWorkspace *workspace, const char *ccache)
@@ -102,13 +97,12 @@ static LabStrings *environment(const LabWorkspace *workspace, const char *ccache
 	lab_strings_add(variables, "LC_ALL=C", "TZ=UTC", "HOME=/nonexistent", NULL);
 	if (!ccache)
 		return variables;
-	g_autofree char *namespace = ccache_namespace(workspace);
+	g_autofree char *namespace = ccache_namespace(workspace->job);
 
 	lab_strings_addf(variables, "CCACHE_DIR=%s" CCACHE_MOUNT,
 			 workspace->confined ? "" : workspace->dir);
 	lab_strings_add(variables, "CCACHE_DEPEND=1", "CCACHE_NOHASHDIR=1", NULL);
-	if (namespace)
-		lab_strings_addf(variables, "CCACHE_NAMESPACE=%s", namespace);
+	lab_strings_addf(variables, "CCACHE_NAMESPACE=%s", namespace);
 	if (workspace->donor)
 		lab_strings_add(variables, "CCACHE_READONLY=1", "CCACHE_NOSTATS=1",
 				"CCACHE_TEMPDIR=/tmp", NULL);

@@ -18,9 +18,9 @@ typedef struct {
 } Sync;
 
 /* linux/mm.h, of include/linux/mm.h or of include/uapi/linux/mm.h; NULL for any other file. */
-static const char *include_name(const Sync *sync, const char *path)
+static const char *include_name(const LabJob *job, const char *path)
 {
-	const char *srcarch = sync->workspace->job->request->arch->srcarch;
+	const char *srcarch = job->request->arch->srcarch;
 
 	if (g_str_has_prefix(path, "arch/") && g_str_has_prefix(path + strlen("arch/"), srcarch))
 		path = strchr(path + strlen("arch/"), '/') ?: "/";
@@ -31,26 +31,47 @@ static const char *include_name(const Sync *sync, const char *path)
 	return g_str_has_prefix(path, "uapi/") ? path + strlen("uapi/") : path;
 }
 
+LabStrings *lab_job_rival_headers(const LabJob *job)
+{
+	g_autoptr(GHashTable) first_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(LabListing) rivals = lab_listing_new();
+	GHashTableIter iter;
+	void *path;
+
+	for (g_hash_table_iter_init(&iter, job->tree->files);
+	     g_hash_table_iter_next(&iter, &path, NULL);) {
+		const char *name = include_name(job, path);
+		const char *first = name ? g_hash_table_lookup(first_by_name, name) : NULL;
+
+		if (first) {
+			lab_listing_set(rivals, first, "");
+			lab_listing_set(rivals, path, "");
+		} else if (name) {
+			g_hash_table_insert(first_by_name, (char *)name, path);
+		}
+	}
+	return lab_listing_paths(rivals);
+}
+
 /* A new header can hide an old one, whose users make would leave alone unless it is renewed. */
 static void renew_hidden(Sync *sync)
 {
 	g_autoptr(LabListing) added = lab_listing_new();
 
 	LAB_EACH (const char, path, sync->needed)
-		if (include_name(sync, path) && !g_hash_table_contains(sync->held, path))
-			lab_listing_set(added, include_name(sync, path), path);
+		if (include_name(sync->workspace->job, path) &&
+		    !g_hash_table_contains(sync->held, path))
+			lab_listing_set(added, include_name(sync->workspace->job, path), path);
 	if (!g_hash_table_size(added))
 		return;
 	g_autoptr(LabStrings) paths = lab_listing_paths(sync->wanted);
 
 	LAB_EACH (const char, path, paths) {
-		const char *name = include_name(sync, path);
+		const char *name = include_name(sync->workspace->job, path);
 		const char *front = name ? g_hash_table_lookup(added, name) : NULL;
 
-		if (front && g_hash_table_contains(sync->held, path)) {
-			lab_listing_set(sync->workspace->history, front, LAB_HISTORY_SHADOW);
+		if (front && g_hash_table_contains(sync->held, path))
 			lab_strings_add(sync->needed, path, NULL);
-		}
 	}
 }
 
@@ -148,22 +169,6 @@ static gboolean replace(Sync *sync, gboolean fresh, const char *listing, GError 
 	       (sync->workspace->donor || lab_path_flush(source, error));
 }
 
-/*
- * A further workspace lives on what the first one left in ccache. So it must know of each header
- * that hides another, as the first would if it were given this tree.
- */
-static void inherit_history(LabWorkspace *workspace)
-{
-	g_autofree char *listing = g_build_filename(workspace->first, "listing", NULL);
-	g_autofree char *history = g_build_filename(workspace->first, "history", NULL);
-	g_autoptr(LabListing) held = lab_listing_read(listing, NULL);
-	g_autoptr(LabStrings) stale = lab_strings_new(), needed = lab_strings_new();
-
-	workspace->history = lab_listing_read(history, NULL) ?: lab_listing_new();
-	if (held)
-		compare(&(Sync){ workspace, held, workspace->job->tree->files, stale, needed });
-}
-
 gboolean lab_workspace_sync(LabWorkspace *workspace, LabListing *held, GError **error)
 {
 	gboolean fresh = !held;
@@ -176,10 +181,7 @@ gboolean lab_workspace_sync(LabWorkspace *workspace, LabListing *held, GError **
 
 	if (!lab_dir_make(workspace->source, error))
 		return FALSE;
-	if (fresh && workspace->first)
-		inherit_history(workspace);
-	else
-		workspace->history = fresh ? lab_listing_new() : lab_listing_read(history, error);
+	workspace->history = fresh ? lab_listing_new() : lab_listing_read(history, error);
 	if (!workspace->history)
 		return FALSE;
 	compare(&sync);

@@ -13,6 +13,7 @@
 /* Seconds to wait for objects that ccache would take about a minute to give again elsewhere. */
 #define PATIENCE_WITH_THE_SAME 60.0
 #define PATIENCE_WITH_OTHER_WORK 5.0
+#define PAUSE (200 * G_TIME_SPAN_MILLISECOND) /* between tries, when all are busy */
 #define WHAT "a workspace"
 #define MAKEFILE_LIMIT (16 * LAB_MIB)
 
@@ -210,22 +211,25 @@ static char *nth_of_series(const char *first, int n)
 	return n == 1 ? g_strdup(first) : g_strdup_printf("%s+%d", first, n);
 }
 
-/* FALSE, with no error, if it stays busy. */
-static gboolean try_lock(LabWorkspace *workspace, const char *dir, double seconds, GError **error)
+/* FALSE if it stays busy, which `step` is then told, or with an error. */
+static gboolean try_lock(LabWorkspace *workspace, const char *dir, double seconds, LabStep *step,
+			 GError **error)
 {
 	g_autofree char *lock_file = g_strconcat(dir, ".lock", NULL);
 
 	workspace->lock = lab_lock_or_give_up(workspace->job->env, lock_file, WHAT, seconds, error);
-	if (g_error_matches(*error, LAB_ERROR, LAB_ERROR_NOT_FOUND))
+	if (g_error_matches(*error, LAB_ERROR, LAB_ERROR_NOT_FOUND)) {
+		lab_step_detail(step, "%s", (*error)->message);
 		g_clear_error(error);
+	}
 	return workspace->lock >= 0;
 }
 
-/* One that has the request's objects, or else the first that is free, or else the first. */
+/* One that has the request's objects, or else the first that comes free. */
 static char *lock_one_of_series(LabWorkspace *workspace, const char *first, const char *request,
 				GError **error)
 {
-	g_autofree char *lock_file = g_strconcat(first, ".lock", NULL);
+	const LabEnv *env = workspace->job->env;
 	g_autoptr(GError) cause = NULL;
 	gboolean building;
 
@@ -234,20 +238,22 @@ static char *lock_one_of_series(LabWorkspace *workspace, const char *first, cons
 
 		if (lab_objects_exist(dir, request, &building) &&
 		    try_lock(workspace, dir,
-			     building ? PATIENCE_WITH_THE_SAME : PATIENCE_WITH_OTHER_WORK, &cause))
+			     building ? PATIENCE_WITH_THE_SAME : PATIENCE_WITH_OTHER_WORK, NULL,
+			     &cause))
 			return g_steal_pointer(&dir);
 	}
-	for (int n = 1; n <= MOST_OF_A_SERIES && !cause; n++) {
-		g_autofree char *dir = nth_of_series(first, n);
+	LAB_STEP(env, "Waiting for " WHAT);
 
-		if (try_lock(workspace, dir, 0, &cause))
+	for (int tries = 0; !cause && lab_env_check(env, &cause); tries++) {
+		g_autofree char *dir = nth_of_series(first, tries % MOST_OF_A_SERIES + 1);
+
+		if (try_lock(workspace, dir, 0, step, &cause))
 			return g_steal_pointer(&dir);
+		if (tries >= MOST_OF_A_SERIES)
+			g_usleep(PAUSE);
 	}
-	if (cause)
-		g_propagate_error(error, g_steal_pointer(&cause));
-	else
-		workspace->lock = lab_lock(workspace->job->env, lock_file, WHAT, error);
-	return workspace->lock < 0 ? NULL : g_strdup(first);
+	g_propagate_error(error, g_steal_pointer(&cause));
+	return NULL;
 }
 
 LabWorkspace *lab_workspace_open(const LabJob *job, const char *request, GError **error)
@@ -275,7 +281,6 @@ LabWorkspace *lab_workspace_open(const LabJob *job, const char *request, GError 
 
 	if (!dir)
 		return NULL;
-	workspace->first = g_str_equal(dir, first) ? NULL : g_steal_pointer(&first);
 	LAB_STEP(job->env, "Preparing the source of %s", job->request->side->name);
 
 	return prepare(workspace, parent, dir, error) ? g_steal_pointer(&workspace) : NULL;
@@ -302,6 +307,5 @@ void lab_workspace_close(LabWorkspace *workspace)
 	g_free(workspace->dir);
 	g_free(workspace->source);
 	g_free(workspace->donor);
-	g_free(workspace->first);
 	g_free(workspace);
 }

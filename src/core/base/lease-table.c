@@ -69,6 +69,7 @@ static gboolean claim_row(LabLease *lease, GError **error)
 	for (lease->place = 0; lease->place < MOST_ROWS * ROW; lease->place += ROW) {
 		struct flock lock = row_lock(lease->place);
 
+		lease->row.number = (gint32)(lease->place / ROW);
 		if (fcntl(lease->fd, F_OFD_SETLK, &lock) == 0)
 			return pwrite(lease->fd, &lease->row, ROW, lease->place) == ROW ||
 			       lab_fail_errno(error, "cannot write %s", lease->path);
@@ -110,9 +111,18 @@ void lab_lease_publish(LabLease *lease, LabRowState state)
 
 gboolean lab_lease_was_kept(const LabLease *lease)
 {
-	LabLeaseRow row;
+	LabLeaseRow own;
 
-	return pread(lease->fd, &row, ROW, lease->place) == ROW && !row.overtaken;
+	if (lease->row.kind != LAB_ROW_ALONE)
+		return TRUE;
+	g_autoptr(GArray) rows = lab_lease_others(lease);
+
+	/* One that was stopped when this round began. */
+	LAB_EACH_ROW (row, rows)
+		if (row->state == LAB_ROW_HELD && row->kind != LAB_ROW_BUILD &&
+		    row->since < lease->row.since)
+			return FALSE;
+	return pread(lease->fd, &own, ROW, lease->place) == ROW && !own.overtaken;
 }
 
 void lab_lease_release(LabLease *lease)
@@ -145,7 +155,7 @@ static GArray *read_rows(int fd)
 			continue;
 		if (!lab_holder_is_stopped(row.holder))
 			g_array_append_val(rows, row);
-		else if (row.kind == LAB_ROW_ALONE && !row.overtaken)
+		else if (row.kind == LAB_ROW_ALONE && row.state == LAB_ROW_HELD && !row.overtaken)
 			overtake(fd, place);
 	}
 	return rows;

@@ -25,7 +25,8 @@ typedef enum {
 /* All of a host's labctls read this. Another layout needs another name for the file. */
 typedef struct {
 	LabHolder holder;
-	gint64 since; /* on the monotonic clock */
+	gint64 since;  /* on the monotonic clock: when it joined the queue, or was served */
+	gint32 number; /* in the table */
 	gint32 cores;
 	gint32 memory_mib;
 	gint32 host_cores; /* as its owner sees the host */

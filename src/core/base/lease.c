@@ -25,12 +25,17 @@ static gint64 cores_of(const GArray *rows, LabHolder holder)
 	return cores;
 }
 
+static gboolean is_older(const LabLeaseRow *a, const LabLeaseRow *b)
+{
+	return a->since != b->since ? a->since < b->since : a->number < b->number;
+}
+
 /* The process that has the fewest cores goes first, and among equals whoever came first. */
 static gboolean is_ahead(const GArray *rows, const LabLeaseRow *other, const LabLeaseRow *own)
 {
 	gint64 lead = cores_of(rows, own->holder) - cores_of(rows, other->holder);
 
-	return other->kind != LAB_ROW_BUILD && (lead ? lead > 0 : other->since < own->since);
+	return lead && other->kind != LAB_ROW_BUILD ? lead > 0 : is_older(other, own);
 }
 
 /* What is held, and while `own` waits, what is to be served before it. */
@@ -96,13 +101,34 @@ static gboolean fits(const LabEnv *env, const LabLease *lease, LabStep **step)
 	return FALSE;
 }
 
+/* Each time that a process is served, its other rows go to the back of the queue. */
+static void stand_behind_own(LabLease *lease)
+{
+	g_autoptr(GArray) rows = lab_lease_others(lease);
+	gint64 since = lease->row.since;
+
+	LAB_EACH_ROW (row, rows)
+		if (row->state == LAB_ROW_HELD && row->kind != LAB_ROW_BUILD &&
+		    row->since >= since && lab_holder_equal(row->holder, lease->row.holder))
+			since = g_get_monotonic_time();
+	if (since == lease->row.since)
+		return;
+	lease->row.since = since;
+	lab_lease_publish(lease, LAB_ROW_WAITING);
+}
+
 static gboolean try_to_take(const LabEnv *env, LabLease *lease, LabStep **step)
 {
+	stand_behind_own(lease);
 	if (!fits(env, lease, step))
 		return FALSE;
+	gint64 since = lease->row.since;
+
+	lease->row.since = g_get_monotonic_time();
 	lab_lease_publish(lease, LAB_ROW_HELD);
 	if (fits(env, lease, NULL))
 		return TRUE;
+	lease->row.since = since;
 	lab_lease_publish(lease, LAB_ROW_WAITING);
 	return FALSE;
 }

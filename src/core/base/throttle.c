@@ -16,19 +16,21 @@
 /* In seconds: */
 #define BRIEF 5.0     /* a build that ends within this keeps its priority */
 #define STARVING 10.0 /* guests may want every core for this long before they must leave one */
+#define TURN 10.0     /* of a build, between two wall-clock rounds */
 #define LULL 2.0      /* a shorter gap between guests does not end their crowding */
 
 struct LabThrottle {
 	const LabEnv *env;
 	LabLease *lease;
 	int pipe[2];
-	int taker; /* the pipe's reading end again, never blocking, whatever make sets on its own */
+	int taker,
+		giver; /* its ends again, which never block, whatever the build does to its own */
 	gint64 tokens;
 	GArray *fds;
 	LabStrings *variables;
 	LabStep *paused;
 	gboolean lowered;
-	double began, reviewed, crowded_since, crowded_last;
+	double began, resumed, reviewed, crowded_since, crowded_last;
 };
 
 /* What the rest of the lab asks of the host. */
@@ -36,7 +38,7 @@ typedef struct {
 	gint64 host_cores;
 	gint64 held, wanted; /* by guests */
 	gint64 builds;	     /* this one too */
-	gboolean round;	     /* a wall-clock round runs, or waits for builds alone */
+	gboolean round;	     /* a wall-clock round runs, or is next and waits for builds alone */
 	LabHolder timer;     /* whose */
 } Demand;
 
@@ -54,7 +56,8 @@ static Demand demand_beside(const LabLease *lease)
 		if (row->kind == LAB_ROW_GUEST) {
 			demand.held += held ? row->cores : 0;
 			demand.wanted += row->cores;
-		} else if (row->kind == LAB_ROW_ALONE && !demand.round) {
+		} else if (row->kind == LAB_ROW_ALONE && !demand.round &&
+			   (held || row->since < lease->row.since)) {
 			demand.round = held;
 			demand.timer = row->holder;
 			round_waits = TRUE;
@@ -79,6 +82,12 @@ static gboolean is_starved(LabThrottle *throttle, const Demand *demand)
 static gboolean review(LabThrottle *throttle)
 {
 	LabLease *lease = throttle->lease;
+
+	/* Once its turn is over, the build stands behind any round that is waiting. */
+	if (lease->row.state != LAB_ROW_HELD)
+		throttle->resumed = lab_now();
+	else if (lab_now() - throttle->resumed > TURN)
+		lease->row.since = g_get_monotonic_time();
 	Demand demand = demand_beside(lease);
 	gint64 share = (demand.host_cores - demand.held + demand.builds - 1) / demand.builds;
 	gint32 cores = (gint32)CLAMP(share, 1, throttle->taker < 0 ? 1 : throttle->env->jobs);
@@ -108,10 +117,17 @@ static void deal_tokens(LabThrottle *throttle)
 	gint64 wanted = throttle->lease->row.cores - 1;
 	char token;
 
-	while (throttle->tokens < wanted && write(throttle->pipe[1], "+", 1) == 1)
+	while (throttle->tokens < wanted && write(throttle->giver, "+", 1) == 1)
 		throttle->tokens++;
 	while (throttle->tokens > wanted && read(throttle->taker, &token, 1) == 1)
 		throttle->tokens--;
+}
+
+static int reopen(int fd, int access)
+{
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+
+	return open(path, access | O_NONBLOCK | O_CLOEXEC);
 }
 
 static gboolean serve_jobs(LabThrottle *throttle, LabCommand *command, GError **error)
@@ -120,9 +136,10 @@ static gboolean serve_jobs(LabThrottle *throttle, LabCommand *command, GError **
 
 	if (!g_unix_open_pipe(throttle->pipe, FD_CLOEXEC, error))
 		return FALSE;
-	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", throttle->pipe[0]);
-
-	throttle->taker = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	throttle->taker = reopen(throttle->pipe[0], O_RDONLY);
+	throttle->giver = reopen(throttle->pipe[1], O_WRONLY);
+	if (throttle->taker < 0 || throttle->giver < 0)
+		return lab_fail_errno(error, "cannot open a pipe through /proc");
 	g_array_append_vals(throttle->fds, command->fds, (guint)command->n_fds);
 	g_array_append_vals(throttle->fds, throttle->pipe, 2);
 	for (const char *const *variable = command->env; variable && *variable; variable++)
@@ -132,7 +149,7 @@ static gboolean serve_jobs(LabThrottle *throttle, LabCommand *command, GError **
 	command->fds = (const int *)throttle->fds->data;
 	command->n_fds = throttle->fds->len;
 	command->env = lab_strings_argv(throttle->variables);
-	return throttle->taker >= 0 || lab_fail_errno(error, "cannot open %s", path);
+	return TRUE;
 }
 
 LabThrottle *lab_throttle_new(const LabEnv *env, LabCommand *command, GError **error)
@@ -143,6 +160,7 @@ LabThrottle *lab_throttle_new(const LabEnv *env, LabCommand *command, GError **e
 				   .lease = lab_lease_enter(env, LAB_ROW_BUILD, 1, 0, error),
 				   .pipe = { -1, -1 },
 				   .taker = -1,
+				   .giver = -1,
 				   .fds = g_array_new(FALSE, FALSE, sizeof(int)),
 				   .variables = lab_strings_new() };
 	if (!throttle->lease ||
@@ -166,6 +184,7 @@ void lab_throttle_free(LabThrottle *throttle)
 	lab_fd_close(throttle->pipe[0]);
 	lab_fd_close(throttle->pipe[1]);
 	lab_fd_close(throttle->taker);
+	lab_fd_close(throttle->giver);
 	g_array_unref(throttle->fds);
 	g_ptr_array_unref(throttle->variables);
 	g_free(throttle);

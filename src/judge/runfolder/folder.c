@@ -241,12 +241,16 @@ gboolean lab_runfolder_add_case(LabRunFolder *folder, LabGroup *group, const Lab
 	return lab_record_write(&lab_plan_type, folder->plan, path, error);
 }
 
-gboolean lab_runfolder_set_group(LabRunFolder *folder, const LabGroup *group, GError **error)
+gboolean lab_runfolder_write_plan(const LabRunFolder *folder, const LabPlan *plan, GError **error)
 {
 	g_autofree char *path = lab_runfolder_path(folder, NULL, PLAN);
 
+	return lab_record_write(&lab_plan_type, plan, path, error);
+}
+
+void lab_runfolder_set_group(LabRunFolder *folder, const LabGroup *group)
+{
 	lab_plan_set_group(folder->plan, group);
-	return lab_record_write(&lab_plan_type, folder->plan, path, error);
 }
 
 void lab_plan_set_group(LabPlan *plan, const LabGroup *group)

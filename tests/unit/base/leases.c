@@ -247,6 +247,43 @@ static void a_build_pauses_for_a_round(Scratch *scratch, gconstpointer unused)
 	end_build(scratch, build);
 }
 
+static void *take_rounds(void *data)
+{
+	Scratch *scratch = data;
+
+	while (!says(scratch, "served", "")) {
+		g_autoptr(LabLease) alone = lab_lease_take(scratch->env, LAB_LEASE_ALONE, 0, NULL);
+
+		touch(scratch, "timing");
+		g_usleep(20000);
+	}
+	return NULL;
+}
+
+static void rounds_without_a_gap_let_a_build_through(Scratch *scratch, gconstpointer unused)
+{
+	LabCommand build = { .argv = LAB_ARGV("touch", "served"),
+			     .cwd = scratch->dir,
+			     .work = LAB_WORK_BUILD };
+	GThread *threads[] = { g_thread_new("rounds", take_rounds, scratch),
+			       g_thread_new("rounds", take_rounds, scratch) };
+
+	UNTIL(says(scratch, "timing", ""));
+	g_assert_true(lab_command_check(scratch->env, &build, NULL));
+	g_thread_join(threads[0]);
+	g_thread_join(threads[1]);
+}
+
+static void a_build_that_floods_the_jobserver_stalls_nobody(Scratch *scratch, gconstpointer unused)
+{
+	LabCommand flood = { .argv = LAB_ARGV("sh", "-c", "cat /dev/zero >&4 & sleep 1"),
+			     .work = LAB_WORK_PARALLEL_BUILD };
+
+	/* More tokens than a pipe holds. */
+	scratch->env->jobs = 1 << 21;
+	g_assert_true(lab_command_check(scratch->env, &flood, NULL));
+}
+
 static mode_t mode_of(const char *path)
 {
 	struct stat status;
@@ -286,5 +323,9 @@ int main(int argc, char **argv)
 	SCRATCH_TEST("/a-build-pauses-for-a-round", a_build_pauses_for_a_round);
 	SCRATCH_TEST("/the-folder-is-opened-to-all-unless-it-has-other-uses",
 		     the_folder_is_opened_to_all_unless_it_has_other_uses);
+	SCRATCH_TEST("/rounds-without-a-gap-let-a-build-through",
+		     rounds_without_a_gap_let_a_build_through);
+	SCRATCH_TEST("/a-build-that-floods-the-jobserver-stalls-nobody",
+		     a_build_that_floods_the_jobserver_stalls_nobody);
 	return g_test_run();
 }

@@ -151,14 +151,14 @@ static int take_first_workspace(Fixture *f)
 	return lab_lock(f->env, path_of(f, "cache/workspaces/x86_64-1.2.lock"), "it", NULL);
 }
 
-static void new_header_hides_old(Fixture *f, const void *elsewhere)
+static void new_header_hides_old(Fixture *f, const void *unseen)
 {
 	/* ccache distrusts files that have just been written. */
 	build(f);
 	shell(f, "sleep 1.1; rm -r ../cache/kernels ../cache/workspaces/*/objects");
 	build(f);
-	G_GNUC_UNUSED g_auto(LabFd) busy = elsewhere ? take_first_workspace(f) : -1;
-
+	if (unseen)
+		shell(f, "rm -r ../cache/workspaces");
 	write_file(f, "tree/include/linux/value.h", "#define VALUE 7\n");
 	g_assert_cmpstr(boot(f, build(f)), ==, "7");
 }
@@ -232,7 +232,7 @@ int main(int argc, char **argv)
 	fixture_add("/damage-deep-in-a-source-is-mended", NULL, damage_deep_in_a_source_is_mended);
 	fixture_add("/removed-source-leaves-no-object", NULL, removed_source_leaves_no_object);
 	fixture_add("/new-header-hides-old/in-place", NULL, new_header_hides_old);
-	fixture_add("/new-header-hides-old/in-a-further-workspace", "", new_header_hides_old);
+	fixture_add("/new-header-hides-old/in-a-new-workspace", "", new_header_hides_old);
 	fixture_add("/busy-workspace-holds-nobody-up", NULL, busy_workspace_holds_nobody_up);
 	fixture_add("/warnings-follow-the-kernel", NULL, warnings_follow_the_kernel);
 	fixture_add("/concurrent-builds-share", NULL, concurrent_builds_share);

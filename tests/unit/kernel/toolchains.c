@@ -65,6 +65,19 @@ static void a_wrapper_whose_compiler_the_sandbox_lacks(Fixture *f, const void *d
 	refuse(f, LAB_ERROR_FAILED, "a build would get this in its place");
 }
 
+static void a_wrapper_that_gets_another_compiler(Fixture *f, const void *data)
+{
+	install_toolchain(f, "other-");
+	set_prefix(f, "opt/bin/other-");
+	/* ccache distrusts files that have just been written. */
+	shell(f, "sleep 1.1");
+	build(f);
+	shell(f,
+	      "cd ../opt/bin; cp -p other-gcc was\n"
+	      "sed 's/15.1.0/15.2.0/; s/own gcc/new gcc/' was >other-gcc; touch -r was other-gcc");
+	g_assert_null(strstr(read_file(f, build(f)->log), "own gcc"));
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -72,5 +85,7 @@ int main(int argc, char **argv)
 	fixture_add("/a-chain-of-links-on-the-path", NULL, a_chain_of_links_on_the_path);
 	fixture_add("/a-wrapper-whose-compiler-the-sandbox-lacks", NULL,
 		    a_wrapper_whose_compiler_the_sandbox_lacks);
+	fixture_add("/a-wrapper-that-gets-another-compiler", NULL,
+		    a_wrapper_that_gets_another_compiler);
 	return g_test_run();
 }
