@@ -108,7 +108,8 @@ def test_another_qemu_without_the_usual_firmware_and_another_cpu(lab, kernel):
     script(lab.folder, "my-qemu",
            '[ "$*" != "-L help" ] || exec echo /nowhere\nexec qemu-system-x86_64 "$@"')
     lab.write("lab.conf", "[arch x86_64]\nqemu = ./my-qemu\ncpu = Nehalem\n")
-    trial = lab.json("exec", "--accel", "tcg", "-k", kernel, "grep -q sse4_2 /proc/cpuinfo")["trial"]
+    probe = "grep -q sse4_2 /proc/cpuinfo"
+    trial = lab.json("exec", "--accel", "tcg", "-k", kernel, probe)["trial"]
     assert trial["command"][0] == str(lab.folder / "my-qemu")
     assert "qboot.rom" not in trial["command"]
 

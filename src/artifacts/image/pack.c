@@ -13,12 +13,13 @@ gboolean lab_image_add_agent(const LabEnv *env, const LabArch *arch, LabTree *tr
 	if (g_file_test(path, G_FILE_TEST_EXISTS))
 		return lab_tree_add(tree, "init", path, &following, error);
 	g_autofree char *variable = lab_arch_variable(arch, "user_cross_compile");
+	g_autofree char *cure = lab_user_tools_cure(env, arch);
 
-	return lab_fail(error, LAB_ERROR_FAILED,
-			"labctl was built without its agent for %s (%s), for want of a compiler "
-			"that links static programs; run ./setup build again, with %s set to the "
-			"prefix of one if need be",
-			arch->name, path, variable);
+	return lab_fail(
+		error, LAB_ERROR_FAILED,
+		"labctl was built without its agent for %s (%s): %s; then run ./setup build "
+		"again, which takes that setting from %s",
+		arch->name, path, cure, variable);
 }
 
 typedef struct {

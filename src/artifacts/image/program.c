@@ -262,7 +262,7 @@ gboolean lab_image_has_programs(const LabEnv *env, const LabArch *arch, GError *
 	g_autofree char *built = lab_program_build(env, scenario, program, NULL, &cause);
 	g_autofree char *cure = lab_user_tools_cure(env, arch);
 
-	if (built)
+	if (built || !cause)
 		return lab_image_add_agent(env, arch, tree, error);
 	gboolean cured = g_str_has_suffix(cause->message, cure);
 

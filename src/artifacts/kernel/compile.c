@@ -185,8 +185,8 @@ static gboolean add_modules(const LabJob *job, const char *dir, LabBuild *build,
 
 static gboolean has_broken_pvh(const char *config)
 {
-	g_autofree char *text = lab_file_read(config, LIST_LIMIT, NULL, NULL);
-	g_autofree char *release = lab_text_match("^# Linux/\\S+ (\\S+) Kernel", text ?: "");
+	g_autofree char *text = lab_file_read(config, LIST_LIMIT, NULL, NULL) ?: g_strdup("");
+	g_autofree char *release = lab_text_match("^# Linux/\\S+ (\\S+) Kernel", text);
 
 	return release && strstr(text, "\nCONFIG_PVH=y") && strstr(text, "\nCONFIG_KASAN=y") &&
 	       !lab_pvh_bears_kasan(release);

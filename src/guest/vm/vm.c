@@ -18,7 +18,7 @@ LabEmulator *lab_vm_probe(const LabEnv *env, const LabHost *host, const LabArch 
 			  GError **error)
 {
 	LabEmulator *emulator = backend_of(host)->probe(env, host, arch, error);
-	const char *needed = arch == lab_arch_host() ? LAB_HOST_CPU : NULL;
+	const char *own = LAB_HOST_CPU, *needed = arch == lab_arch_host() ? own : NULL;
 
 	if (emulator)
 		lab_text_set(&emulator->cpu, lab_arch_setting(env, arch, "cpu") ?: needed);

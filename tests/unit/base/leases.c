@@ -187,11 +187,10 @@ static void a_newcomer_says_whom_it_waits_for_and_goes_first(Scratch *scratch, g
 static void *run_build(void *data)
 {
 	Scratch *scratch = data;
+	const char *rule = "%.job: ; echo $$$$ >$*.began; until [ -e $*.end ]; do sleep 0.01; done";
 	LabCommand make = {
-		.argv = LAB_ARGV("make", "-f", "/dev/null", "--eval",
-				 "%.job: ; echo $$$$ >$*.began; "
-				 "until [ -e $*.end ]; do sleep 0.01; done",
-				 "1.job", "2.job", "3.job", "4.job"),
+		.argv = LAB_ARGV("make", "-f", "/dev/null", "--eval", rule, "1.job", "2.job",
+				 "3.job", "4.job"),
 		.cwd = scratch->dir,
 		.work = LAB_WORK_PARALLEL_BUILD,
 	};

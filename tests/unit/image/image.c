@@ -194,9 +194,8 @@ static void every_input_of_a_program_counts(Lab *lab)
 /* Puts a compiler on PATH that runs `after` once the real one has ended. */
 static void wrap_compiler(Lab *lab, const char *after)
 {
-	const char *name = keep(lab, g_strdup_printf("bin/%s-gcc", lab_arch_host()->triplet));
-
-	put(lab, name, keep(lab, g_strdup_printf("#!/bin/sh -e\ngcc \"$@\"\n%s\n", after)));
+	put(lab, "bin/gcc",
+	    keep(lab, g_strdup_printf("#!/bin/sh -e\n/usr/bin/gcc \"$@\"\n%s\n", after)));
 	shell(lab, "chmod +x bin/*");
 }
 
