@@ -81,7 +81,7 @@ paths:
       parameters:
         - {name: blob, in: query, required: true, schema: {$ref: "#/components/schemas/Sha256"}}
       responses:
-        "200": {description: The cache has the build.}
+        "200": {description: The cache has the build., content: {text/plain: {}}}
         default: *error
 
   /api/v1/jobs:
@@ -370,8 +370,8 @@ components:
         state: {$ref: "#/components/schemas/JobState"}
         position: {type: [integer, "null"], description: In the queue; 1 is next.}
         obstacle:
-          type: string
-          description: Why it cannot start. Only a queued job that is asked for alone has it.
+          type: [string, "null"]
+          description: Why a queued job cannot start. Only a job that is asked for alone has this key.
         submitted: &time {type: string, format: date-time}
         started: &maybeTime {type: [string, "null"], format: date-time}
         finished: *maybeTime

@@ -2,8 +2,10 @@
 """A lab with a real run in it: its dashboard in Chromium, and its API against the OpenAPI file."""
 
 import hashlib
+import io
 import json
 import runpy
+import tarfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -177,17 +179,35 @@ def test_openapi_names_every_route_and_every_member(labd, api):
         assert set(sample) == set(api["components"]["schemas"][name]["properties"])
 
 
+def shared_configuration():
+    """The smallest tarball that labd takes for a build."""
+    packed = io.BytesIO()
+    files = {"build.json": b'{"status": "ok", "config": "config"}', "config": b"CONFIG_A=y\n"}
+    with tarfile.open(fileobj=packed, mode="w") as tarball:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            tarball.addfile(member, io.BytesIO(content))
+    return packed.getvalue()
+
+
 def test_each_answer_is_as_described(labd, api):
-    digest = hashlib.sha256(b"x").hexdigest()
+    blob = shared_configuration()
+    digest = hashlib.sha256(blob).hexdigest()
     request = Labd.request(blobs=[digest])
     jsonschema.validate(request, {**api["components"]["schemas"]["Request"], **api})
-    present = {"id": 1, "name": labd.run, "path": "plan.json", "sha256": digest}
-    absent = {"id": 999, "name": "absent", "path": "absent", "sha256": "0" * 64}
-    bodies = {"PUT": "x", "POST": json.dumps(request)}
+    present = {"id": 1, "name": labd.run, "path": "plan.json", "sha256": digest,
+               "kind": "configs", "key": digest[:32]}
+    absent = {"id": 999, "name": "absent", "path": "absent", "sha256": "0" * 64,
+              "kind": "configs", "key": "0" * 32}
+    bodies = {"PUT": blob, "POST": json.dumps(request)}
     order = ["PUT", "HEAD", "POST", "DELETE", "GET"]
     for method, path, operation in sorted(operations(api), key=lambda o: order.index(o[0])):
         def ask(values, query=""):
-            answer = labd.ask(method, path.format(**values) + query, bodies.get(method),
+            names_blob = method == "PUT" and "/builds/" in path
+            query = query or (f"?blob={values['sha256']}" if names_blob else "")
+            answer = labd.ask(method, path.format(**values) + query,
+                              None if names_blob else bodies.get(method),
                               {"Content-Type": "application/json"})
             conforms(api, operation, answer, method)
             return answer.status

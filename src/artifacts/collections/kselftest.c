@@ -6,8 +6,8 @@
 
 #define INSTALLED "/lab/selftests"
 /*
- * As in the tree's runner: a test that forks would otherwise print its plan twice. stdbuf preloads a
- * library, and a test with AddressSanitizer would refuse to start behind that.
+ * As in the tree's runner: a test that forks would otherwise print its plan twice. stdbuf preloads
+ * a library, and a test with AddressSanitizer would refuse to start behind that.
  */
 #define LINE_BUFFERED "ASAN_OPTIONS=verify_asan_link_order=0 stdbuf -oL"
 #define RUNNER "ksft_runner.sh" /* of a collection whose tests are not programs */
@@ -193,8 +193,8 @@ static void add_case(const LabTests *tests, const LabCase *entry, const Selectio
 	gboolean is_data = g_file_test(runner, G_FILE_TEST_EXISTS) &&
 			   g_file_test(source, G_FILE_TEST_EXISTS) &&
 			   !g_file_test(source, G_FILE_TEST_IS_EXECUTABLE);
-	g_autofree char *run = g_strdup_printf("cd " INSTALLED "/%s && " LINE_BUFFERED " %s./%s", folder,
-					       is_data ? "./" RUNNER " " : "", test);
+	g_autofree char *run = g_strdup_printf("cd " INSTALLED "/%s && " LINE_BUFFERED " %s./%s",
+					       folder, is_data ? "./" RUNNER " " : "", test);
 	g_autofree char *setup =
 		g_strconcat(furnish, network ? furnish_network : "", entry->setup, NULL);
 	LabCase *spec =

@@ -123,8 +123,8 @@ gboolean api_job(Request *request, GError **error)
 	json_object *job = jobs_find(request, error);
 	g_autofree char *obstacle = server_obstacle(request->setup->env);
 
-	if (obstacle && lab_json_get(job, "position"))
-		lab_json_set_text(job, "obstacle", obstacle);
+	if (job)
+		lab_json_set_text(job, "obstacle", lab_json_get(job, "position") ? obstacle : NULL);
 	return reply_json(request, job);
 }
 
