@@ -144,11 +144,6 @@ static void make_room(LabBatches *batches, const LabRounds *suspect)
 			g_cancellable_cancel(batch->env.cancel);
 }
 
-static void relay(GCancellable *from, void *to)
-{
-	g_cancellable_cancel(to);
-}
-
 void lab_batches_submit(LabBatches *batches, LabRounds *rounds, GPtrArray *trials, gboolean cold)
 {
 	LabPoolHost *pool_host = rounds->runner->pool_host;
@@ -163,9 +158,7 @@ void lab_batches_submit(LabBatches *batches, LabRounds *rounds, GPtrArray *trial
 		.observations = lab_observation_list(),
 		.env = *batches->env,
 	};
-	batch->env.cancel = g_cancellable_new();
-	batch->relay = g_cancellable_connect(batches->env->cancel, G_CALLBACK(relay),
-					     batch->env.cancel, NULL);
+	batch->relay = lab_env_own_cancel(&batch->env);
 	if (!g_hash_table_contains(batches->pools, pool_host))
 		g_hash_table_insert(
 			batches->pools, pool_host,

@@ -106,11 +106,6 @@ static void *build_all(void *data)
 	return NULL;
 }
 
-static void relay(GCancellable *from, void *to)
-{
-	g_cancellable_cancel(to);
-}
-
 LabBuilder *lab_builder_start(const LabEnv *env, const GPtrArray *sets)
 {
 	LabBuilder *builder = g_new(LabBuilder, 1);
@@ -119,9 +114,7 @@ LabBuilder *lab_builder_start(const LabEnv *env, const GPtrArray *sets)
 		.env = *env, .outer = env->cancel, .sets = sets, .ready = g_async_queue_new()
 	};
 	g_mutex_init(&builder->lock);
-	builder->env.cancel = g_cancellable_new();
-	builder->relay =
-		g_cancellable_connect(env->cancel, G_CALLBACK(relay), builder->env.cancel, NULL);
+	builder->relay = lab_env_own_cancel(&builder->env);
 	builder->thread = g_thread_new("builder", build_all, builder);
 	return builder;
 }

@@ -75,6 +75,9 @@ const char *lab_env_backend(const LabEnv *env);
 
 /* FALSE, with LAB_ERROR_CANCELLED, once the user has interrupted. */
 gboolean lab_env_check(const LabEnv *env, GError **error);
+/* Gives a shallow copy a new `cancel`, which also follows the original's. Disconnect the result
+ * from the original's before the new one is released. */
+gulong lab_env_own_cancel(LabEnv *copy);
 
 /* Seconds on the monotonic clock. */
 double lab_now(void);

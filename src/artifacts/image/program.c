@@ -260,10 +260,10 @@ gboolean lab_image_has_programs(const LabEnv *env, const LabArch *arch, GError *
 	program->name = g_strdup("a-test-program");
 	lab_strings_addf(program->sources, "%s/images/lib/empty.c", env->data_dir);
 	g_autofree char *built = lab_program_build(env, scenario, program, NULL, &cause);
-	g_autofree char *cure = lab_user_tools_cure(env, arch);
 
 	if (built || !cause)
 		return lab_image_add_agent(env, arch, tree, error);
+	g_autofree char *cure = lab_user_tools_cure(env, arch);
 	gboolean cured = g_str_has_suffix(cause->message, cure);
 
 	return lab_fail(error, cause->code, "%s%s%s", g_strdelimit(cause->message, "\n", ' '),

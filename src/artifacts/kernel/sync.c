@@ -58,19 +58,21 @@ static void renew_hidden(Sync *sync)
 {
 	g_autoptr(LabListing) added = lab_listing_new();
 
-	LAB_EACH (const char, path, sync->needed)
-		if (include_name(sync->workspace->job, path) &&
-		    !g_hash_table_contains(sync->held, path))
-			lab_listing_set(added, include_name(sync->workspace->job, path), path);
+	LAB_EACH (const char, path, sync->needed) {
+		const char *name = include_name(sync->workspace->job, path);
+
+		if (name && !g_hash_table_contains(sync->held, path))
+			lab_listing_set(added, name, "");
+	}
 	if (!g_hash_table_size(added))
 		return;
 	g_autoptr(LabStrings) paths = lab_listing_paths(sync->wanted);
 
 	LAB_EACH (const char, path, paths) {
 		const char *name = include_name(sync->workspace->job, path);
-		const char *front = name ? g_hash_table_lookup(added, name) : NULL;
 
-		if (front && g_hash_table_contains(sync->held, path))
+		if (name && g_hash_table_contains(added, name) &&
+		    g_hash_table_contains(sync->held, path))
 			lab_strings_add(sync->needed, path, NULL);
 	}
 }

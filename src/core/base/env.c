@@ -118,6 +118,19 @@ gboolean lab_env_check(const LabEnv *env, GError **error)
 	return TRUE;
 }
 
+static void relay(GCancellable *from, void *to)
+{
+	g_cancellable_cancel(to);
+}
+
+gulong lab_env_own_cancel(LabEnv *copy)
+{
+	GCancellable *outer = copy->cancel;
+
+	copy->cancel = g_cancellable_new();
+	return g_cancellable_connect(outer, G_CALLBACK(relay), copy->cancel, NULL);
+}
+
 double lab_now(void)
 {
 	return (double)g_get_monotonic_time() / G_USEC_PER_SEC;

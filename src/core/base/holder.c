@@ -53,6 +53,8 @@ static char *short_command(const char *words, gsize length)
 
 char *lab_holder_describe(LabHolder holder)
 {
+	if (lab_holder_equal(holder, lab_holder_self()))
+		return g_strdup("this run");
 	g_autofree char *path = proc_path(holder, "cmdline");
 	gsize length = 0;
 	g_autofree char *words = path ? lab_file_read(path, 16 * LAB_MIB, &length, NULL) : NULL;
@@ -60,8 +62,6 @@ char *lab_holder_describe(LabHolder holder)
 	struct stat status;
 	char room[4096];
 
-	if (lab_holder_equal(holder, lab_holder_self()))
-		return g_strdup("this run");
 	if (!length || stat(path, &status) < 0)
 		return g_strdup("a process that cannot be seen from here");
 	g_autofree char *command = short_command(words, length);

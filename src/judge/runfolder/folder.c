@@ -107,10 +107,9 @@ void lab_runfolder_clear_stillborn(const char *dir)
 LabRunFolder *lab_runfolder_create(const char *dir, const LabPlan *plan, GError **error)
 {
 	g_autoptr(LabRunFolder) folder = evidence_new(dir, lab_plan_copy(plan));
-	g_autofree char *path = lab_runfolder_path(folder, NULL, PLAN);
 
 	if (!begin_folder(folder->dir, error) || !lab_runfolder_claim(folder, error) ||
-	    !lab_record_write(&lab_plan_type, plan, path, error) ||
+	    !lab_runfolder_write_plan(folder, plan, error) ||
 	    !lab_journal_add(folder, "run-start", plan->id, NULL, error))
 		return NULL;
 	return g_steal_pointer(&folder);
@@ -232,13 +231,11 @@ GStrv lab_runfolder_lines(const char *path, GError **error)
 gboolean lab_runfolder_add_case(LabRunFolder *folder, LabGroup *group, const LabCase *spec,
 				GError **error)
 {
-	g_autofree char *path = lab_runfolder_path(folder, NULL, PLAN);
-
 	g_ptr_array_add(group->scenario->cases, lab_case_copy(spec));
 	LAB_EACH (LabGroup, own, folder->plan->groups)
 		if (own != group && g_str_equal(own->id, group->id))
 			g_ptr_array_add(own->scenario->cases, lab_case_copy(spec));
-	return lab_record_write(&lab_plan_type, folder->plan, path, error);
+	return lab_runfolder_write_plan(folder, folder->plan, error);
 }
 
 gboolean lab_runfolder_write_plan(const LabRunFolder *folder, const LabPlan *plan, GError **error)

@@ -25,11 +25,13 @@ typedef struct {
 	gboolean broken;
 } Doctor;
 
-/* A build sees none of the user's PATH, so its tools have their folder here. */
-static const struct {
-	const char *program, *package, *needed_for;
+typedef struct {
+	const char *file, *package, *needed_for;
 	Health without;
-} tools[] = {
+} Prerequisite;
+
+/* A build sees none of the user's PATH, so its tools have their folder here. */
+static const Prerequisite tools[] = {
 	{ "git", "git", "kernel trees", BROKEN },
 	{ "patch", "patch", "patches", BROKEN },
 	{ "make", "make", "programs with a Makefile", LIMITED },
@@ -48,10 +50,7 @@ static const struct {
 };
 
 /* Those of the libraries that the kernel's own build tools link with. */
-static const struct {
-	const char *header, *package, *needed_for;
-	Health without;
-} headers[] = {
+static const Prerequisite headers[] = {
 	{ "/usr/include/gelf.h", "libelf-dev", "x86_64 kernel builds", BROKEN },
 	{ "/usr/include/openssl/bio.h", "libssl-dev", "kernels with keyrings", LIMITED },
 };
@@ -77,13 +76,13 @@ static void tell(Doctor *doctor, Health health, const char *name, const char *fo
 	}
 }
 
-static void tell_missing(Doctor *doctor, Health health, const char *file, const char *needed_for,
-			 const char *package)
+static void tell_missing(Doctor *doctor, const Prerequisite *missing)
 {
-	g_autofree char *name = g_path_get_basename(file);
-	g_autofree char *cure = lab_install_cure(doctor->cli->env, LAB_ARGV(package));
+	g_autofree char *name = g_path_get_basename(missing->file);
+	g_autofree char *cure = lab_install_cure(doctor->cli->env, LAB_ARGV(missing->package));
 
-	tell(doctor, health, name, "%s is missing, and needed for %s: %s", file, needed_for, cure);
+	tell(doctor, missing->without, name, "%s is missing, and needed for %s: %s", missing->file,
+	     missing->needed_for, cure);
 }
 
 static void check_tools(Doctor *doctor)
@@ -92,18 +91,16 @@ static void check_tools(Doctor *doctor)
 	g_autoptr(GError) error = NULL;
 
 	for (gsize i = 0; i < G_N_ELEMENTS(tools); i++) {
-		g_autofree char *path = g_find_program_in_path(tools[i].program);
+		g_autofree char *path = g_find_program_in_path(tools[i].file);
 
 		if (path)
 			lab_strings_add_unique(present, strrchr(path, '/') + 1);
 		else
-			tell_missing(doctor, tools[i].without, tools[i].program,
-				     tools[i].needed_for, tools[i].package);
+			tell_missing(doctor, &tools[i]);
 	}
 	for (gsize i = 0; i < G_N_ELEMENTS(headers); i++)
-		if (access(headers[i].header, R_OK) < 0)
-			tell_missing(doctor, headers[i].without, headers[i].header,
-				     headers[i].needed_for, headers[i].package);
+		if (access(headers[i].file, R_OK) < 0)
+			tell_missing(doctor, &headers[i]);
 	g_autofree char *names = lab_strings_join(present, " ");
 
 	if (present->len)

@@ -3,7 +3,6 @@
 #include "call.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #define PLAN "plan.json"
 

@@ -6,22 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define THREADS 8
-
 typedef struct {
 	const LabEnv *env;
 	gint large, started, load, overloaded;
 } Shared;
-
-static void in_threads(GThreadFunc function, Shared *shared)
-{
-	GThread *threads[THREADS];
-
-	for (int i = 0; i < THREADS; i++)
-		threads[i] = g_thread_new("test", function, shared);
-	for (int i = 0; i < THREADS; i++)
-		g_thread_join(threads[i]);
-}
 
 /* The host has 3 cores and 2 GiB, which is a load of 12. */
 static void *lease(void *data)

@@ -27,5 +27,17 @@ static inline void scratch_close(Scratch *scratch, gconstpointer unused)
 	g_free(scratch->dir);
 }
 
+#define THREADS 8
+
+static inline void in_threads(GThreadFunc function, void *shared)
+{
+	GThread *threads[THREADS];
+
+	for (int i = 0; i < THREADS; i++)
+		threads[i] = g_thread_new("test", function, shared);
+	for (int i = 0; i < THREADS; i++)
+		g_thread_join(threads[i]);
+}
+
 #define SCRATCH_TEST(name, function) \
 	g_test_add(name, Scratch, NULL, scratch_open, function, scratch_close)

@@ -5,22 +5,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define THREADS 8
-
 typedef struct {
 	const LabEnv *env;
 	gint fills;
 } Shared;
-
-static void in_threads(GThreadFunc function, Shared *shared)
-{
-	GThread *threads[THREADS];
-
-	for (int i = 0; i < THREADS; i++)
-		threads[i] = g_thread_new("test", function, shared);
-	for (int i = 0; i < THREADS; i++)
-		g_thread_join(threads[i]);
-}
 
 static gboolean fill(const char *dir, void *data, GError **error)
 {
