@@ -54,6 +54,8 @@ typedef struct {
 	gboolean suspect;   /* it is unknown in a way that may hide a fault of the kernel */
 	gboolean not_run; /* the test was not found, could not start, or may have skipped itself */
 	gboolean ktap_whole; /* the program printed KTAP, and it kept a plan */
+	gboolean clean_log;  /* the kernel's log is whole, and has no finding, not even an ignored
+				one */
 	gboolean ltp_passed; /* an LTP test printed TPASS */
 	gboolean unmeasured; /* it printed a METRIC line in a case without `measure` */
 } LabObservation;
@@ -80,6 +82,9 @@ LabObservation *lab_observe(const LabCase *spec, LabTrial *trial, LabLog *log,
 
 /* Whether a guest was started and got as far as its agent. */
 gboolean lab_observation_booted(const LabObservation *seen);
+gboolean lab_finding_is_expected(const LabFinding *finding, const LabExpect *expect);
+/* How often the trial hit that entry of the case's evidence. NaN if that could not be read. */
+double lab_observation_hits(const LabObservation *seen, const LabCase *spec, guint index);
 
 /* ---- Symptoms ---- */
 

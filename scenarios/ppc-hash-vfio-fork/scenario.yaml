@@ -20,6 +20,8 @@ params:
   largest_page: 16M # with less there are no huge PMDs, and every kernel survives
 cases:
   - name: read-after-fork
+    description: A process maps a VFIO BAR with huge PMDs, writes to it and forks. The child reads it back.
+    outcomes: {ok: the child read what its parent wrote, oops: the kernel oopsed}
     run: barfork read
     timeout: 30s
     claim: fixed
@@ -27,11 +29,15 @@ cases:
       - {kprobe: vmf_insert_pfn_pmd}
       - {tracepoint: "thp:hugepage_set_pmd"}
   - name: exit-after-fork
+    description: The same, but the child exits without touching the mapping.
+    outcomes: {ok: the child exited cleanly, oops: the kernel oopsed}
     run: barfork exit
     timeout: 30s
     claim: fixed
     evidence: *huge-pmd
   - name: revoke-before-fork
+    description: The BAR is revoked before fork(). Then the child reads it.
+    outcomes: {ok: the child could still read the BAR, sigbus: the child took SIGBUS}
     run: barfork revoke
     timeout: 30s
     expect: {outcome: sigbus, process: bar-reader, code: BUS_ADRERR}

@@ -24,10 +24,18 @@ params:
   delay_ms: 1     # from the start of the pause to the revocation
 cases:
   - name: revoke-before-fork
+    description: The BAR is revoked before fork(). Then the child reads it.
+    outcomes: &reader
+      ok: the child could still read the BAR
+      sigbus: the child took SIGBUS
     run: revoke before $bar
     timeout: 30s
     expect: {outcome: sigbus, process: bar-reader, code: BUS_ADRERR}
   - name: revoke-during-fork
+    description: >
+      fork() is held in copy_huge_pmd(), after it has read the PMD and before it takes the locks,
+      while another process revokes the BAR. Then the child reads the BAR.
+    outcomes: *reader
     run: revoke during $bar $pause_ms $delay_ms
     timeout: 30s
     expect: {outcome: sigbus, process: bar-reader, code: BUS_ADRERR}

@@ -54,6 +54,7 @@ static void add_notes(json_object *report, const LabRunResult *run)
 	g_autofree char *paths = lab_strings_join(uncompiled, ", ");
 
 	lab_json_set(report, "uncompiled", lab_json_strings(uncompiled));
+	lab_json_set(report, "left_out", lab_json_strings(run->left_out));
 	if (lab_json_get_bool(report, "aa"))
 		report_append_text(notes, "This is an A/A run, of the baseline against itself: any "
 					  "difference in it is this host's noise.");

@@ -50,7 +50,8 @@ static void add_trial(json_object *trials, const LabObservation *seen)
 	lab_json_set(entry, "collected", lab_json_strings(trial->collected));
 }
 
-static void add_side(json_object *side, const LabTally *tally, const GPtrArray *observations)
+static void add_side(json_object *side, const LabTally *tally, const GPtrArray *observations,
+		     const LabExpect *expect)
 {
 	lab_json_set(side, "outcomes", report_counts(tally->outcomes));
 	lab_json_set_int(side, "good", tally->good);
@@ -65,6 +66,8 @@ static void add_side(json_object *side, const LabTally *tally, const GPtrArray *
 			lab_record_to_json(&lab_finding_type, tally->findings->pdata[i]);
 
 		lab_json_set_text(finding, "trial", tally->finding_trials->pdata[i]);
+		lab_json_set_bool(finding, "expected",
+				  lab_finding_is_expected(tally->findings->pdata[i], expect));
 		json_object_array_add(findings, finding);
 	}
 	lab_json_set(side, "guest", NULL);
@@ -103,6 +106,9 @@ static void add_verdict(json_object *entry, const LabCaseResult *result)
 
 	lab_json_set_text(entry, "name", spec->name);
 	lab_json_set_text(entry, "label", spec->label);
+	lab_json_set_text(entry, "description", spec->description);
+	lab_json_set(entry, "outcome_words", report_pairs(spec->outcome_words));
+	lab_json_set_text(entry, "test", spec->test);
 	lab_json_set(entry, "params", report_pairs(spec->params));
 	lab_json_set_text(entry, "verdict", lab_verdict_names[judgement->verdict]);
 	lab_json_set_text(entry, "reason", judgement->reason);
@@ -125,8 +131,10 @@ gboolean report_add_case(const LabRunFolder *folder, const LabCaseResult *judged
 
 	add_verdict(entry, judged);
 	add_side(report_add_object(entry, "baseline"), judgement->baseline,
-		 judged->trials[BASELINE]);
-	add_side(report_add_object(entry, "patched"), judgement->patched, judged->trials[PATCHED]);
+		 judged->trials[BASELINE], judged->spec->expect);
+	add_side(report_add_object(entry, "patched"), judgement->patched, judged->trials[PATCHED],
+		 judged->spec->expect);
+	report_add_evidence(judged, entry);
 	report_add_subtests(judgement, entry);
 	json_object *metrics = report_add_array(entry, "metrics");
 

@@ -91,7 +91,9 @@ static void write_clock(Page *page, int indent, const GPtrArray *results, guint 
 	Table *table = report_table(page, indent + 2);
 
 	write_header(table, results);
-	LAB_JSON_EACH (metric, metrics)
+	g_autoptr(GPtrArray) sorted = report_worst_first(metrics);
+
+	LAB_EACH (json_object, metric, sorted)
 		if (FLAG(metric, "judged") || unjudged++ < SHOWN_UNJUDGED)
 			write_metric(page, table, results, index, metric);
 	if (unjudged > SHOWN_UNJUDGED)

@@ -51,7 +51,10 @@ static void write_findings(Page *page, int indent, const char *name, json_object
 		json_object *finding = ITEM(side, "findings", i);
 		gboolean minor = report_finding_is_minor(finding);
 
-		report_wrap(page, indent, 2, minor ? TONE_FAINT : TONE_BAD,
+		report_wrap(page, indent, 2,
+			    minor				? TONE_FAINT :
+			    report_finding_is_expected(finding) ? TONE_PLAIN :
+								  TONE_BAD,
 			    report_say(page->pool, "%s: %s", name,
 				       report_finding(page->pool, finding, side)));
 		if (!minor)
@@ -81,7 +84,7 @@ static void write_hang(Page *page, int indent, json_object *trial)
 						   SHORT_TRACE)));
 }
 
-static void write_errors(Page *page, int indent, json_object *trial)
+void report_write_errors(Page *page, int indent, json_object *trial)
 {
 	g_auto(GStrv) lines = g_strsplit(TEXT(trial, "stderr"), "\n", -1);
 
@@ -100,17 +103,18 @@ static void write_side(Page *page, int indent, json_object *result, guint index,
 		report_wrap(
 			page, indent, 2, TONE_PLAIN,
 			report_say(page->pool, "%s: %s", name, report_trial(page->pool, trial)));
-		write_errors(page, indent + 4, trial);
+		report_write_errors(page, indent + 4, trial);
 		write_hang(page, indent + 4, trial);
 	}
 }
 
-static void write_subtests(Page *page, int indent, json_object *result, json_object *entry)
+guint report_write_changed_subtests(Page *page, int indent, json_object *result, json_object *entry)
 {
+	g_autoptr(GPtrArray) subtests = report_worst_first(AT(entry, "subtests"));
 	Table *table = report_table(page, indent);
-	guint changed = 0, count = LENGTH(entry, "subtests");
+	guint changed = 0;
 
-	LAB_JSON_EACH (subtest, AT(entry, "subtests")) {
+	LAB_EACH (json_object, subtest, subtests) {
 		if (!report_subtest_changed(subtest) || changed++ >= SHOWN_SUBTESTS)
 			continue;
 		if (changed == 1) {
@@ -133,6 +137,14 @@ static void write_subtests(Page *page, int indent, json_object *result, json_obj
 		report_remark(table,
 			      report_say(page->pool, "... and %u more", changed - SHOWN_SUBTESTS));
 	report_table_finish(table);
+	return changed;
+}
+
+static void write_subtests(Page *page, int indent, json_object *result, json_object *entry)
+{
+	guint changed = report_write_changed_subtests(page, indent, result, entry);
+	guint count = LENGTH(entry, "subtests");
+
 	if (count > changed)
 		report_wrap(page, indent, 2, TONE_FAINT,
 			    report_say(page->pool, "%u of %s the same on both sides",
@@ -181,8 +193,8 @@ gboolean report_case_is_notable(const GPtrArray *results, guint index)
 
 		/* A kernel that did not build is explained once, not for each case. */
 		if (!LENGTH(AT(entry, "patched"), "trials") &&
-		    (AT(AT(AT(result, "kernels"), "baseline"), "problem") ||
-		     AT(AT(AT(result, "kernels"), "patched"), "problem")))
+		    (AT(report_side_kernel(result, BASELINE), "problem") ||
+		     AT(report_side_kernel(result, PATCHED), "problem")))
 			continue;
 		if (!IS(entry, "verdict", "pass") || AT(entry, "claim_verdict") ||
 		    LENGTH(entry, "metrics") || LENGTH(entry, "subtests") ||

@@ -151,7 +151,8 @@ void report_write_unreached(Page *page, json_object *coverage)
 	LAB_JSON_EACH (file, AT(coverage, "files"))
 		if (unreached_lines(page->pool, file))
 			report_wrap(page, 2, 2, TONE_PLAIN, unreached_lines(page->pool, file));
-	write_remarks(page, coverage);
+	if (!AT(coverage, "kernel"))
+		write_remarks(page, coverage);
 }
 
 static void write_html_rows(Markup *html, json_object *file)

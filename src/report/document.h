@@ -9,6 +9,8 @@ enum {
 	PATCHED = LAB_PATCHED,
 };
 
+#define REPORT_SAVED_STATES "Trials from a saved state share one boot; --cold boots each."
+
 /* The keys that the two sides have throughout the report. */
 extern const char *const report_roles[2];
 
@@ -33,6 +35,11 @@ gboolean report_add_callgraph(const LabRunFolder *folder, const LabCaseResult *j
  * result. */
 void report_add_subtests(const LabJudgement *judgement, json_object *entry);
 json_object *report_subtest_result(json_object *row);
+
+/* evidence.c: `entry` has its two sides already. */
+void report_add_evidence(const LabCaseResult *judged, json_object *entry);
+/* The names of the debug checkers that a side ran with; NULL if its .config is unknown. */
+json_object *report_checkers(const LabResult *result, int role);
 
 /* coverage.c */
 void report_add_coverage(const LabRunResult *run, json_object *report);

@@ -128,16 +128,29 @@ static const char *bound(Pool *pool, json_object *value)
 	return value ? report_change(pool, json_object_get_double(value)) : "unbounded";
 }
 
+/* 99% is the least, as a run's metrics and looks share the other 1%. */
+const char *report_interval(Pool *pool, json_object *metric)
+{
+	if (!AT(metric, "interval"))
+		return NULL;
+	return report_say(pool, "99%% interval %s to %s", bound(pool, ITEM(metric, "interval", 0)),
+			  bound(pool, ITEM(metric, "interval", 1)));
+}
+
+const char *report_legend(void)
+{
+	return "The true change lies in its interval with a confidence of at least 99%. "
+	       "\"detectable\" is the smallest change that this run would very likely have found, "
+	       "n is the number of boots a side, and ~ is a change that cannot be told from noise.";
+}
+
 const char *report_certainty(Pool *pool, json_object *metric)
 {
 	g_autoptr(LabStrings) parts = lab_strings_new();
 
 	if (!FLAG(metric, "compared"))
 		return report_say(pool, "not compared: %s", TEXT(metric, "reason"));
-	if (AT(metric, "interval"))
-		lab_strings_addf(parts, "interval %s to %s",
-				 bound(pool, ITEM(metric, "interval", 0)),
-				 bound(pool, ITEM(metric, "interval", 1)));
+	lab_strings_add(parts, report_interval(pool, metric), NULL);
 	if (AT(metric, "threshold"))
 		lab_strings_addf(parts, "threshold %s",
 				 report_percent(pool, NUMBER(metric, "threshold")));

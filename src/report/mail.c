@@ -1,212 +1,265 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The report as the body of a mail to a kernel list. */
+/* The report as a tester's reply on a kernel list: what was tested, what happened, what was not. */
+#include "mail.h"
 #include "formats.h"
-#include "page.h"
 
 #include <math.h>
 
 #define MAIL_WIDTH 72
-#define NAMED_CASES 6
-#define WORD_PIECE 56
 
-static void paragraph(Page *page, const char *text)
+static void write_subjects(Page *page, json_object *subjects)
 {
+	guint count = lab_json_length(subjects);
+
 	report_gap(page);
-	report_wrap(page, 0, 0, TONE_PLAIN, text);
+	for (guint i = 0; count > 1 && i < count; i++)
+		report_wrap(
+			page, 2, 2, TONE_PLAIN,
+			report_say(page->pool, "%u/%u %s", i + 1, count,
+				   json_object_get_string(json_object_array_get_idx(subjects, i))));
 }
 
-static void item(Page *page, const char *text)
+static const char *name_patches(Pool *pool, json_object *subjects, const char *cover)
 {
-	report_wrap(page, 2, 2, TONE_PLAIN, report_say(page->pool, "- %s", text));
+	guint count = lab_json_length(subjects);
+	const char *first =
+		count ? json_object_get_string(json_object_array_get_idx(subjects, 0)) : cover;
+
+	if (count <= 1)
+		return report_say(pool, "\"%s\"", first);
+	return *cover && !g_str_equal(cover, first) ? report_say(pool, "the series \"%s\"", cover) :
+						      report_say(pool, "these %u patches", count);
 }
 
-static void write_opening(Page *page, json_object *report)
+static void write_series(Page *page, json_object *report)
 {
 	Pool *pool = page->pool;
 	json_object *series = AT(report, "series");
-	guint count = LENGTH(series, "subjects");
-	const char *what = AT(series, "subject") ? report_say(pool, "\"%s\" against its base",
-							      TEXT(series, "subject")) :
-			   FLAG(report, "aa")	 ? "one kernel against itself" :
-						   "the kernels below against each other";
+	json_object *base = LENGTH(report, "results") ?
+				    report_side_kernel(ITEM(report, "results", 0), BASELINE) :
+				    NULL;
+	/* After how the base was chosen come remarks, such as which revision was taken. */
+	const char *remarks = strstr(TEXT(series, "base_reason"), "; ");
 
-	paragraph(page, report_say(pool,
-				   "I tested %s in QEMU guests, with labctl %s. Every trial had "
-				   "a guest of its own.",
-				   what, TEXT(report, "version")));
-	if (series)
-		paragraph(page, report_sentence(pool, report_base(pool, series)));
-	for (guint i = 0; count > 1 && i < count; i++)
-		report_wrap(page, 2, 2, TONE_PLAIN,
-			    report_say(pool, "%u/%u %s", i + 1, count,
-				       json_object_get_string(ITEM(series, "subjects", i))));
-	paragraph(page, report_say(pool, "The verdict is \"%s\": %s", TEXT(report, "verdict"),
-				   report_sentence(pool, TEXT(report, "reason"))));
-	report_gap(page);
-	report_write_notes(page, report);
-	report_write_unreached(page, AT(report, "coverage"));
+	mail_paragraph(
+		page, 0,
+		report_say(pool, "I %s %s on top of commit %.12s%s%s%s%s.",
+			   base ? "tested" : "looked at",
+			   name_patches(pool, AT(series, "subjects"), TEXT(series, "subject")),
+			   TEXT(series, "base"),
+			   AT(series, "base_subject") ?
+				   report_say(pool, " (\"%s\")", TEXT(series, "base_subject")) :
+				   "",
+			   AT(base, "release") ? ", which is Linux " : "", TEXT(base, "release"),
+			   remarks ?: ""));
+	write_subjects(page, AT(series, "subjects"));
 }
 
-static void write_machines(Page *page, json_object *result)
+/* What was done to which base, if that is the same in every result. Else NULL. */
+static const char *common_change(Pool *pool, json_object *report)
 {
-	g_autoptr(LabStrings) machines = lab_strings_new();
+	const char *common = NULL;
 
-	LAB_JSON_EACH (entry, AT(result, "cases"))
-		lab_strings_add_unique(machines, report_machine(page->pool, AT(entry, "machine")));
-	LAB_EACH (const char, machine, machines) {
-		g_autoptr(json_object) labels = json_object_new_array();
+	LAB_JSON_EACH (result, AT(report, "results")) {
+		json_object *base = report_side_kernel(result, BASELINE),
+			    *patched = report_side_kernel(result, PATCHED);
 
-		LAB_JSON_EACH (entry, AT(result, "cases"))
-			if (g_str_equal(machine, report_machine(page->pool, AT(entry, "machine"))))
-				json_object_array_add(labels, json_object_get(AT(entry, "label")));
-		const char *users =
-			machines->len > 1 ?
-				report_say(page->pool, " for %s",
-					   report_list(page->pool, labels, NAMED_CASES)) :
-				"";
+		if (!mail_change(report, result) || LENGTH(base, "revert") ||
+		    (LENGTH(base, "patches") && LENGTH(patched, "revert")))
+			return NULL;
+		const char *text = report_say(
+			pool, "%s on top of %s",
+			LENGTH(patched, "revert") ?
+				report_say(pool, "a revert of %s",
+					   report_list(pool, AT(patched, "revert"), MAIL_NAMED)) :
+				name_patches(pool, AT(patched, "subjects"), ""),
+			mail_release(pool, base));
 
-		report_wrap(page, 2, 2, TONE_PLAIN,
-			    report_say(page->pool, "Machine%s: %s", users, machine));
+		if (common &&
+		    (!g_str_equal(common, text) ||
+		     !json_object_equal(AT(patched, "subjects"),
+					AT(report_side_kernel(ITEM(report, "results", 0), PATCHED),
+					   "subjects"))))
+			return NULL;
+		common = text;
 	}
+	return common;
 }
 
-static void write_group(Page *page, const GPtrArray *results)
+/* TRUE if it names both kernels. */
+static gboolean write_opening(Page *page, json_object *report)
 {
-	json_object *first = results->pdata[0];
-	json_object *manifest = AT(AT(AT(first, "kernels"), "baseline"), "manifest");
+	const char *change = AT(report, "series") ? NULL : common_change(page->pool, report);
 
-	paragraph(page, report_say(page->pool, "%s:", report_title(page->pool, first)));
-	report_gap(page);
-	report_write_kernels(page, 2, results);
-	report_gap(page);
-	if (AT(manifest, "compiler"))
-		report_wrap(page, 2, 2, TONE_PLAIN,
-			    report_say(page->pool, "Compiler: %s", TEXT(manifest, "compiler")));
-	if (AT(first, "why"))
-		report_wrap(page, 2, 2, TONE_PLAIN,
-			    report_say(page->pool, "Chosen: %s", TEXT(first, "why")));
-	write_machines(page, first);
-	report_wrap(page, 2, 2, TONE_PLAIN,
-		    report_say(page->pool, "%s under %s", TEXT(first, "emulator"),
-			       report_accelerator(page->pool, first)));
-	report_write_differences(page, 2, results);
-	report_write_disclosures(page, 2, results);
-	report_gap(page);
-	report_write_outcomes(page, 2, results);
-	report_write_diagnostics(page, 2, results);
-	report_write_cases(page, 2, results, FALSE);
+	if (AT(report, "series")) {
+		write_series(page, report);
+		return TRUE;
+	}
+	if (change) {
+		mail_paragraph(page, 0, report_say(page->pool, "I tested %s.", change));
+		write_subjects(page, AT(report_side_kernel(ITEM(report, "results", 0), PATCHED),
+					"subjects"));
+		return TRUE;
+	}
+	mail_paragraph(
+		page, 0,
+		FLAG(report, "aa") ?
+			"I tested one kernel against itself, so any difference below is noise." :
+			"I compared the kernels that are described under \"The set-up\".");
+	return FALSE;
+}
+
+static json_object *cases_with(Pool *pool, json_object *report, const char *key, const char *value)
+{
+	json_object *names = json_object_new_array();
+
+	LAB_JSON_EACH (result, AT(report, "results"))
+		LAB_JSON_EACH (entry, AT(result, "cases"))
+			if (IS(entry, key, value) && LENGTH(AT(entry, "patched"), "trials"))
+				report_append_text(names, "%s",
+						   mail_case_name(pool, report, result, entry));
+	return names;
+}
+
+static const char *conclusion(Pool *pool, json_object *report)
+{
+	g_autoptr(json_object) blamed = cases_with(pool, report, "effect", TEXT(report, "verdict"));
+	g_autoptr(json_object) fixed = cases_with(pool, report, "verdict", "fixed");
+	const char *names = report_list(pool, blamed, MAIL_NAMED), *reason = TEXT(report, "reason");
+
+	if (IS(report, "verdict", "pass") && lab_json_length(fixed))
+		return report_say(pool, "The bug is fixed in %s, and I found no regression.",
+				  report_list(pool, fixed, MAIL_NAMED));
+	if (IS(report, "verdict", "pass"))
+		return "I found no regression.";
+	if (IS(report, "verdict", "regression"))
+		return *names ? report_say(pool, "I found a regression in %s.", names) :
+				"I found a regression: the kernel no longer builds.";
+	if (IS(report, "verdict", "refuted"))
+		return report_say(pool, "The claim is refuted in %s.", names);
+	if (IS(report, "verdict", "error"))
+		return report_say(pool, "An error on my side left the test without a result: %s",
+				  report_sentence(pool, reason));
+	return *names && FLAG(report, "finished") ?
+		       report_say(pool,
+				  "The result is inconclusive, as I got no clear answer from %s.",
+				  names) :
+		       report_say(pool, "The result is inconclusive: %s",
+				  report_sentence(pool, reason));
+}
+
+/* Scenarios that share kernels would each repeat their build's errors and warnings. */
+static void write_diagnostics(Page *page, json_object *report)
+{
+	g_autoptr(GPtrArray) groups = report_groups(report);
+
+	for (guint i = 0; i < groups->len; i++)
+		if (!report_earlier_twin(groups, i))
+			report_write_diagnostics(page, 0, groups->pdata[i]);
 }
 
 /* How far the cases that came to an answer reach. */
 typedef struct {
 	LabStrings *arches;
-	json_object *undecided; /* the names of the other cases */
-	double missed_rate;	/* the largest */
+	json_object *skipped; /* the names of cases that did not run */
+	double missed_rate;   /* the largest */
 	int cpus;
-	gboolean debug;
+	gboolean kasan;
+	gboolean lockdep;
 	gboolean measured;
 } Reach;
 
 static void extend_reach(Reach *reach, json_object *result, json_object *entry)
 {
-	if (IS(entry, "verdict", "skipped") || IS(entry, "verdict", "inconclusive") ||
-	    !LENGTH(AT(entry, "patched"), "trials")) {
-		report_append_text(reach->undecided, "%s on %s", TEXT(entry, "label"),
-				   TEXT(result, "arch"));
+	if (IS(entry, "verdict", "inconclusive"))
 		return;
-	}
 	lab_strings_add_unique(reach->arches, TEXT(result, "arch"));
 	reach->cpus = MAX(reach->cpus, INT(AT(entry, "machine"), "cpus"));
-	reach->debug |= FLAG(result, "debug");
+	LAB_JSON_EACH (checker, AT(report_side_kernel(result, PATCHED), "checkers")) {
+		reach->kasan |= g_str_equal(json_object_get_string(checker), "KASAN");
+		reach->lockdep |= g_str_equal(json_object_get_string(checker), "lockdep");
+	}
 	LAB_JSON_EACH (metric, AT(entry, "metrics"))
 		reach->measured |= FLAG(metric, "judged") && FLAG(metric, "compared");
 	reach->missed_rate = fmax(reach->missed_rate, NUMBER(entry, "missed_rate"));
 }
 
-static void write_limits(Page *page, json_object *report)
+static void write_list(Page *page, const char *what, json_object *names, guint most)
+{
+	if (lab_json_length(names))
+		mail_item(page, report_say(page->pool, "%s %s.", what,
+					   report_list(page->pool, names, most)));
+}
+
+static void write_reach(Page *page, json_object *report, const Reach *reach)
 {
 	Pool *pool = page->pool;
+
+	if (AT(report, "id") && !FLAG(report, "finished"))
+		mail_item(page, "The rest of the tests, as the run did not reach its end.");
+	write_list(page, "The changes to", AT(report, "uncompiled"), G_MAXUINT);
+	write_list(page, "Skipped, or not run:", reach->skipped, MAIL_NAMED);
+	write_list(page, "Left out for lack of time:", AT(report, "left_out"), MAIL_NAMED);
+	mail_item(page, "Real hardware, and any other configuration or workload.");
+	if (reach->arches->len)
+		mail_item(page, report_say(pool, "Any architecture but %s, and more than %s.",
+					   mail_and(pool, reach->arches),
+					   report_count(pool, reach->cpus, "CPU")));
+	if (!reach->kasan || !reach->lockdep)
+		mail_item(page, reach->kasan   ? "A kernel with lockdep." :
+				reach->lockdep ? "A kernel with KASAN." :
+						 "A kernel with KASAN or lockdep.");
+	if (!reach->measured)
+		mail_item(page, "Performance.");
+	if (reach->missed_rate > 0 && reach->missed_rate < 1)
+		mail_item(page,
+			  report_say(pool,
+				     "Rare bugs: one that shows in fewer than %.0f%% of runs may "
+				     "have gone unseen.",
+				     MAX(reach->missed_rate * 100, 1)));
+}
+
+static void write_limits(Page *page, json_object *report)
+{
 	g_autoptr(LabStrings) arches = lab_strings_new(), caveats = lab_strings_new();
-	g_autoptr(json_object) undecided = json_object_new_array();
-	Reach reach = { .arches = arches, .undecided = undecided };
+	g_autoptr(json_object) skipped = json_object_new_array();
+	Reach reach = { .arches = arches, .skipped = skipped };
 
 	LAB_JSON_EACH (result, AT(report, "results")) {
 		LAB_JSON_EACH (entry, AT(result, "cases"))
-			extend_reach(&reach, result, entry);
+			if (IS(entry, "verdict", "skipped") ||
+			    !LENGTH(AT(entry, "patched"), "trials"))
+				report_append_text(
+					skipped, "%s",
+					mail_case_name(page->pool, report, result, entry));
+			else
+				extend_reach(&reach, result, entry);
 		LAB_JSON_EACH (caveat, AT(result, "caveats"))
 			lab_strings_add_unique(caveats, json_object_get_string(caveat));
 	}
-	const char *missed = report_missed(pool, reach.missed_rate);
-
-	paragraph(page, "What was not tested:");
+	mail_paragraph(page, 0, "What was not tested:");
 	report_gap(page);
-	item(page, "Real hardware, and any configuration or workload but the above.");
-	if (arches->len)
-		item(page, report_say(pool, "Any architecture but %s, and more than %s.",
-				      report_keep(pool, lab_strings_join(arches, " and ")),
-				      report_count(pool, reach.cpus, "CPU")));
-	if (lab_json_length(undecided))
-		item(page, report_say(pool, "Cases that were skipped or left undecided: %s.",
-				      report_list(pool, undecided, NAMED_CASES)));
-	if (LENGTH(report, "uncompiled"))
-		item(page, report_say(pool, "The changes to %s.",
-				      report_list(pool, AT(report, "uncompiled"), G_MAXUINT)));
-	if (!reach.debug)
-		item(page, "The debug profile, with KASAN and lockdep.");
-	if (!reach.measured)
-		item(page, "Performance.");
+	write_reach(page, report, &reach);
 	LAB_EACH (const char, caveat, caveats)
-		item(page, caveat);
-	if (missed)
-		item(page, missed);
-}
-
-static const char *quote(Pool *pool, const char *word, glong from)
-{
-	glong to = MIN(from + WORD_PIECE, g_utf8_strlen(word, -1));
-
-	return report_keep(pool, lab_text_command(LAB_ARGV(
-					 report_keep(pool, g_utf8_substring(word, from, to)))));
-}
-
-/* Broken with backslashes, even inside a long word, so that it can be pasted into a shell. */
-static void write_command(Page *page, json_object *report)
-{
-	g_autoptr(LabStrings) command = report_command(report);
-	const char *line = "  labctl";
-
-	paragraph(page, "To repeat it:");
-	report_gap(page);
-	for (guint i = 1; i < command->len; i++) {
-		const char *word = command->pdata[i];
-
-		for (glong at = 0; !at || at < g_utf8_strlen(word, -1); at += WORD_PIECE) {
-			const char *piece = quote(page->pool, word, at);
-
-			if (!at && strlen(line) + strlen(piece) + strlen("  \\") <= MAIL_WIDTH) {
-				line = report_say(page->pool, "%s %s", line, piece);
-				continue;
-			}
-			report_line(page, 0, TONE_PLAIN,
-				    report_say(page->pool, "%s%s\\", line, at ? "" : " "));
-			line = report_say(page->pool, "%s%s", at ? "" : "    ", piece);
-		}
-	}
-	report_line(page, 0, TONE_PLAIN, line);
+		if (!g_str_equal(caveat, REPORT_SAVED_STATES))
+			mail_item(page, caveat);
 }
 
 char *report_as_mail(const Rendering *rendering)
 {
 	json_object *report = rendering->report;
-	g_autoptr(GPtrArray) groups = report_groups(report);
 	Page page = report_page(MAIL_WIDTH);
 
 	page.strict = TRUE;
-	write_opening(&page, report);
-	LAB_EACH (const GPtrArray, results, groups)
-		write_group(&page, results);
+	gboolean named = write_opening(&page, report);
+
+	mail_paragraph(&page, 0, conclusion(page.pool, report));
+	write_diagnostics(&page, report);
+	mail_write_cases(&page, report);
+	report_write_unreached(&page, AT(report, "coverage"));
+	mail_write_logs(&page, report);
+	mail_write_setup(&page, report, named);
 	write_limits(&page, report);
-	write_command(&page, report);
 	if (AT(report, "tested_by")) {
 		report_gap(&page);
 		report_line(&page, 0, TONE_PLAIN,

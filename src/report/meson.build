@@ -2,6 +2,7 @@ style = fs.read('assets/report.css').replace('\\', '\\\\').replace('"', '\\"').r
 
 sources = files(
   'breakdown.c', 'build.c', 'callgraph.c', 'case.c', 'costs.c', 'coverage.c', 'details.c', 'diff.c',
+  'evidence.c', 'mail-cases.c', 'mail-setup.c', 'mail-words.c', 'order.c',
   'figures.c', 'growth.c', 'html-case.c', 'html-cost.c', 'html-log.c', 'html-match.c', 'html.c', 'junit.c', 'kcidb.c',
   'lcov.c', 'mail.c', 'markup.c', 'page.c', 'plot.c', 'reason.c', 'render.c',
   'result.c', 'sections.c', 'stacks.c', 'subtests.c', 'text.c', 'values.c', 'words.c',

@@ -160,7 +160,19 @@ void report_remark(Table *table, const char *text)
 	last_row(table)->remark = text;
 }
 
-static GArray *fit_columns(const Table *table)
+static int longest_word(const char *text)
+{
+	int longest = 0;
+
+	for (int width = 0; *text; text = g_utf8_next_char(text)) {
+		width = *text == ' ' ? 0 : width + char_width(text);
+		longest = MAX(longest, width);
+	}
+	return longest;
+}
+
+/* For each column, the largest `measure` of its cells. */
+static GArray *measure_columns(const Table *table, int (*measure)(const char *))
 {
 	GArray *columns = g_array_new(FALSE, TRUE, sizeof(int));
 
@@ -169,25 +181,56 @@ static GArray *fit_columns(const Table *table)
 
 		g_array_set_size(columns, MAX(columns->len, cells->len));
 		for (guint c = 0; c < cells->len; c++) {
-			int width = text_width(g_array_index(cells, Cell, c).text);
+			int width = measure(g_array_index(cells, Cell, c).text);
 			int *column = &g_array_index(columns, int, c);
 
 			*column = CLAMP(width, *column, table->page->width);
 		}
 	}
+	return columns;
+}
+
+/* With `words`, no column but the first gets narrower than its longest word. */
+static void narrow_columns(const Table *table, GArray *columns, const GArray *words)
+{
 	for (;;) {
 		int used = table->indent - GUTTER, *widest = NULL;
 
 		for (guint c = 0; c < columns->len; c++) {
 			int *column = &g_array_index(columns, int, c);
+			int least = words && c ? MAX(NARROWEST, g_array_index(words, int, c)) :
+						 NARROWEST;
 
 			used += GUTTER + *column;
-			if (!widest || *column > *widest)
+			if (*column > least && (!widest || *column > *widest))
 				widest = column;
 		}
-		if (!widest || used <= table->page->width || *widest <= NARROWEST)
-			return columns;
+		if (!widest || used <= table->page->width)
+			return;
 		(*widest)--;
+	}
+}
+
+static GArray *fit_columns(const Table *table)
+{
+	g_autoptr(GArray) words = measure_columns(table, longest_word);
+	GArray *columns = measure_columns(table, text_width);
+
+	narrow_columns(table, columns, words);
+	narrow_columns(table, columns, NULL);
+	return columns;
+}
+
+static void write_long_name(Table *table, Cell *name, int column)
+{
+	Page *page = table->page;
+
+	if (longest_word(name->text) <= MAX(column, NARROWEST))
+		return;
+	while (*name->text) {
+		put(page, table->indent, name->tone,
+		    take_line(page, &name->text, page->width - table->indent, page->strict));
+		end_line(page);
 	}
 }
 
@@ -220,6 +263,9 @@ void report_table_finish(Table *table)
 
 		if (row->remark)
 			report_wrap(table->page, table->indent + 2, 2, TONE_FAINT, row->remark);
+		if (row->cells->len > 1)
+			write_long_name(table, &g_array_index(row->cells, Cell, 0),
+					g_array_index(columns, int, 0));
 		for (gboolean more = !row->remark; more;)
 			more = write_cells(table, row->cells, columns);
 	}

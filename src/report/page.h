@@ -32,13 +32,21 @@ void report_row(Table *table);
 void report_cell(Table *table, Tone tone, const char *text);
 void report_figure(Table *table, Tone tone, const char *text); /* a cell set to the right */
 void report_remark(Table *table, const char *text);	       /* across a row of its own */
-/* Writes the table, its widest columns wrapped until it fits, and frees it. */
+/*
+ * Writes the table, its widest columns wrapped until it fits, and frees it. A name in the first
+ * column that cannot be wrapped gets a line of its own.
+ */
 void report_table_finish(Table *table);
 
 /* ---- details.c: `results` are those of one group, which share a baseline ---- */
 
 /* Up to `most` frames, with what was inlined in them. */
 void report_write_frames(Page *page, int indent, json_object *frames, guint most);
+/* The end of the trial's standard error. */
+void report_write_errors(Page *page, int indent, json_object *trial);
+/* A table of them. Gives their number. */
+guint report_write_changed_subtests(Page *page, int indent, json_object *result,
+				    json_object *entry);
 /* All that there is to say about the case at `index`, under no heading. */
 void report_write_case(Page *page, int indent, const GPtrArray *results, guint index);
 /* Whether that would be more than the table of outcomes shows. */
@@ -59,11 +67,11 @@ void report_write_unreached(Page *page, json_object *coverage);
 
 /* ---- sections.c ---- */
 
-/* The results, in a list for each group. */
-GPtrArray *report_groups(json_object *report);
+/* The first result of an earlier group with the kernels of the one at `index`, or NULL. */
+json_object *report_earlier_twin(const GPtrArray *groups, guint index);
 void report_write_kernels(Page *page, int indent, const GPtrArray *results);
 void report_write_outcomes(Page *page, int indent, const GPtrArray *results);
-void report_write_cases(Page *page, int indent, const GPtrArray *results, gboolean trees);
+void report_write_cases(Page *page, int indent, const GPtrArray *results);
 /* Build failures and new compiler warnings. */
 void report_write_diagnostics(Page *page, int indent, const GPtrArray *results);
 void report_write_differences(Page *page, int indent, const GPtrArray *results);

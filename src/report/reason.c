@@ -3,6 +3,7 @@
 #include "words.h"
 
 #define NAMED_FILES 3
+#define NAMED_CASES 3
 
 /* The case's label, with as much of its setting as tells it from the others. */
 static const char *case_name(Pool *pool, const LabRunResult *run, const LabCaseResult *entry)
@@ -26,27 +27,37 @@ static const char *case_name(Pool *pool, const LabRunResult *run, const LabCaseR
 	return name;
 }
 
-/* Names the first case that gave the run its verdict. NULL if none did. */
+/* Names the cases that gave the run its verdict, and gives the first one's reason. NULL if none
+ * did. */
 static const char *blame_case(Pool *pool, const LabRunResult *run)
 {
+	g_autoptr(json_object) names = json_object_new_array();
 	const LabCaseResult *first = NULL;
-	guint count = 0;
 
-	LAB_EACH (const LabCaseResult, entry, run->cases)
-		if (entry->effect == run->verdict && !count++)
-			first = entry;
+	LAB_EACH (const LabCaseResult, entry, run->cases) {
+		if (entry->effect != run->verdict)
+			continue;
+		first = first ?: entry;
+		report_append_text(names, "%s", case_name(pool, run, entry));
+	}
 	if (!first)
 		return NULL;
 	const LabJudgement *judgement = first->judgement;
 	const char *name = case_name(pool, run, first);
+	const char *why =
+		judgement->claim == run->verdict && judgement->verdict != run->verdict ?
+			report_say(pool, "the case %s claims \"%s\", but %s", name,
+				   lab_claim_names[first->spec->claim], judgement->claim_reason) :
+			report_say(pool, "in %s, %s", name, judgement->reason);
 
-	if (count > 1)
-		name = report_say(pool, "%s (and %s)", name,
-				  report_count(pool, count - 1, "more case"));
-	if (judgement->claim == run->verdict && judgement->verdict != run->verdict)
-		return report_say(pool, "the case %s claims \"%s\", but %s", name,
-				  lab_claim_names[first->spec->claim], judgement->claim_reason);
-	return report_say(pool, "in %s, %s", name, judgement->reason);
+	if (lab_json_length(names) == 1)
+		return why;
+	return report_say(pool, "%zu cases %s (%s); %s", lab_json_length(names),
+			  run->verdict == LAB_VERDICT_REGRESSION ? "regressed" :
+			  run->verdict == LAB_VERDICT_REFUTED	 ? "do not bear out their claim" :
+			  run->verdict == LAB_VERDICT_ERROR	 ? "could not be run" :
+								   "gave no clear answer",
+			  report_list(pool, names, NAMED_CASES), why);
 }
 
 static void add_cases(Pool *pool, const LabRunResult *run, LabVerdict verdict, const char *words,

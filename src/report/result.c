@@ -24,6 +24,11 @@ static void add_kernel(json_object *kernel, const LabSide *side, const LabBuild 
 	lab_json_set_text(kernel, "source", side->source->spec);
 	lab_json_set(kernel, "revert", file_names(side->revert));
 	lab_json_set(kernel, "patches", file_names(side->patches));
+	/* A build that was never made, or was stored by an earlier release, has no subjects. */
+	lab_json_set(kernel, "subjects",
+		     build->subjects->len ? lab_json_strings(build->subjects) :
+					    file_names(side->patches));
+	lab_json_set_text(kernel, "origin", build->origin);
 	lab_json_set_text(kernel, "cmdline", side->cmdline);
 	lab_json_set_text(kernel, "release", build->release);
 	lab_json_set_text(kernel, "status", found ? lab_build_status_names[build->status] : NULL);
@@ -64,6 +69,8 @@ static void add_setting(json_object *entry, const LabResult *result)
 		lab_json_set_text(sides, report_roles[role], lab_result_side(result, role)->name);
 		add_kernel(report_add_object(kernels, report_roles[role]),
 			   lab_result_side(result, role), result->builds[role]);
+		lab_json_set(lab_json_get(kernels, report_roles[role]), "checkers",
+			     report_checkers(result, role));
 	}
 }
 
@@ -163,8 +170,7 @@ static void add_guests(json_object *entry, const LabResult *result, json_object 
 	}
 	lab_json_set(entry, "hosts", lab_json_strings(hosts));
 	if (restored)
-		report_append_text(caveats,
-				   "Trials from a saved state share one boot; --cold boots each.");
+		report_append_text(caveats, REPORT_SAVED_STATES);
 	if (emulated && g_strcmp0(result->group->accel, "kvm") == 0)
 		report_append_text(caveats,
 				   "Some pairs ran under TCG, as no host with KVM was left.");

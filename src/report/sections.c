@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The parts of a group that the terminal and mail both show. */
+/* The parts of a group, as plain text. */
 #include "page.h"
 
 #define SHOWN_OPTIONS 8
@@ -7,19 +7,36 @@
 #define SHOWN_PROBLEM_LINES 12
 #define HASH_DIGITS 12
 
-GPtrArray *report_groups(json_object *report)
+/* Their guest images differ, as each scenario brings its own programs. */
+static gboolean same_kernels(json_object *result, json_object *other)
 {
-	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	GPtrArray *group = NULL;
+	for (const char *const *key = LAB_ARGV("arch", "profile", "sides", "matched"); *key; key++)
+		if (!json_object_equal(AT(result, *key), AT(other, *key)))
+			return FALSE;
+	for (int role = BASELINE; role <= PATCHED; role++)
+		for (const char *const *key = LAB_ARGV("source", "revert", "patches", "cmdline",
+						       "image_sha256", "problem");
+		     *key; key++)
+			if (!json_object_equal(AT(report_side_kernel(result, role), *key),
+					       AT(report_side_kernel(other, role), *key)))
+				return FALSE;
+	return TRUE;
+}
 
-	LAB_JSON_EACH (result, AT(report, "results")) {
-		if (!group || !IS(group->pdata[0], "group", TEXT(result, "group"))) {
-			group = g_ptr_array_new();
-			g_ptr_array_add(groups, group);
-		}
-		g_ptr_array_add(group, result);
+json_object *report_earlier_twin(const GPtrArray *groups, guint index)
+{
+	const GPtrArray *results = groups->pdata[index];
+
+	for (guint earlier = 0; earlier < index; earlier++) {
+		const GPtrArray *others = groups->pdata[earlier];
+		gboolean same = others->len == results->len;
+
+		for (guint i = 0; same && i < results->len; i++)
+			same = same_kernels(results->pdata[i], others->pdata[i]);
+		if (same)
+			return others->pdata[0];
 	}
-	return groups;
+	return NULL;
 }
 
 static void add_kernel(Page *page, Table *table, json_object *result, int role)
@@ -54,6 +71,7 @@ static void add_verdict(Page *page, Table *table, json_object *entry)
 void report_write_outcomes(Page *page, int indent, const GPtrArray *results)
 {
 	json_object *first = results->pdata[0];
+	g_autoptr(GArray) order = report_case_order(results);
 	Table *table = report_table(page, indent);
 
 	report_row(table);
@@ -63,7 +81,9 @@ void report_write_outcomes(Page *page, int indent, const GPtrArray *results)
 		report_cell(table, TONE_FAINT, report_side_name(result, PATCHED));
 	if (results->len == 1)
 		report_cell(table, TONE_FAINT, "verdict");
-	for (guint i = 0; i < LENGTH(first, "cases"); i++) {
+	for (guint place = 0; place < order->len; place++) {
+		guint i = g_array_index(order, guint, place);
+
 		report_row(table);
 		report_cell(table, TONE_PLAIN, TEXT(ITEM(first, "cases", i), "label"));
 		report_cell(table, TONE_PLAIN, outcomes_of(page, first, i, BASELINE));
@@ -80,23 +100,27 @@ void report_write_outcomes(Page *page, int indent, const GPtrArray *results)
 	report_table_finish(table);
 }
 
-void report_write_cases(Page *page, int indent, const GPtrArray *results, gboolean trees)
+void report_write_cases(Page *page, int indent, const GPtrArray *results)
 {
 	json_object *first = results->pdata[0];
+	g_autoptr(GArray) order = report_case_order(results);
 
-	for (guint i = 0; i < LENGTH(first, "cases"); i++) {
+	for (guint place = 0; place < order->len; place++) {
+		guint i = g_array_index(order, guint, place);
+
 		if (!report_case_is_notable(results, i))
 			continue;
 		report_gap(page);
 		report_wrap(page, indent, 2, TONE_STRONG, TEXT(ITEM(first, "cases", i), "label"));
+		report_wrap(page, indent + 2, 0, TONE_FAINT,
+			    TEXT(ITEM(first, "cases", i), "description"));
 		report_write_case(page, indent + 2, results, i);
 		LAB_EACH (json_object, result, results) {
 			json_object *callgraph = AT(ITEM(result, "cases", i), "callgraph");
 
 			report_write_breakdowns(page, indent + 2, ITEM(result, "cases", i));
 			report_write_functions(page, indent + 2, result, callgraph);
-			if (trees)
-				report_write_trees(page, indent + 2, result, callgraph);
+			report_write_trees(page, indent + 2, result, callgraph);
 		}
 	}
 	LAB_EACH (json_object, result, results) {
@@ -110,7 +134,7 @@ void report_write_cases(Page *page, int indent, const GPtrArray *results, gboole
 
 static void write_problem(Page *page, int indent, json_object *result, int role)
 {
-	json_object *kernel = AT(AT(result, "kernels"), report_roles[role]);
+	json_object *kernel = report_side_kernel(result, role);
 	g_auto(GStrv) lines = g_strsplit(TEXT(kernel, "problem"), "\n", -1);
 
 	if (!lines[0])

@@ -32,6 +32,11 @@ const char *report_side_name(json_object *result, int role)
 	return TEXT(AT(result, "sides"), report_roles[role]);
 }
 
+json_object *report_side_kernel(json_object *result, int role)
+{
+	return AT(AT(result, "kernels"), report_roles[role]);
+}
+
 const char *report_title(Pool *pool, json_object *result)
 {
 	return report_say(pool, "%s on %s, profile %s", TEXT(result, "scenario"),
@@ -40,7 +45,7 @@ const char *report_title(Pool *pool, json_object *result)
 
 const char *report_kernel(Pool *pool, json_object *result, int role)
 {
-	json_object *kernel = AT(AT(result, "kernels"), report_roles[role]);
+	json_object *kernel = report_side_kernel(result, role);
 	const char *text = TEXT(kernel, "source");
 
 	if (AT(kernel, "release"))
@@ -159,6 +164,8 @@ const char *report_finding(Pool *pool, json_object *finding, json_object *side)
 {
 	g_autoptr(LabStrings) parts = lab_strings_new();
 
+	if (report_finding_is_expected(finding))
+		lab_strings_add(parts, "expected", NULL);
 	if (side)
 		lab_strings_addf(parts, "in %d of %s", INT(finding, "count"),
 				 report_count(pool,
@@ -186,6 +193,11 @@ const char *report_finding(Pool *pool, json_object *finding, json_object *side)
 gboolean report_finding_is_minor(json_object *finding)
 {
 	return FLAG(finding, "shared") || FLAG(finding, "ignored") || FLAG(finding, "consequence");
+}
+
+gboolean report_finding_is_expected(json_object *finding)
+{
+	return FLAG(finding, "expected");
 }
 
 const char *report_frame(Pool *pool, json_object *frame)
@@ -269,7 +281,7 @@ void report_add_disclosures(LabStrings *lines, json_object *result)
 	LAB_JSON_EACH (note, AT(result, "notes"))
 		lab_strings_add_unique(lines, json_object_get_string(note));
 	for (int role = BASELINE; role <= PATCHED; role++)
-		LAB_JSON_EACH (notice, AT(AT(AT(result, "kernels"), report_roles[role]), "notices"))
+		LAB_JSON_EACH (notice, AT(report_side_kernel(result, role), "notices"))
 			lab_strings_add_unique(lines, report_say(pool, "Notice: %s",
 								 json_object_get_string(notice)));
 }

@@ -43,6 +43,10 @@ const char *report_change(Pool *pool, double fraction); /* with its sign */
 /* A metric's change as it was judged; or else that of its medians, and "~" for mere noise. */
 const char *report_metric_change(Pool *pool, json_object *metric);
 const char *report_clock(Pool *pool, json_object *metric);
+/* "99% interval +1% to +2%", or NULL. */
+const char *report_interval(Pool *pool, json_object *metric);
+/* What the words of report_certainty(), and the "~", mean. */
+const char *report_legend(void);
 /* The interval, threshold and detectable change of a judged metric. */
 const char *report_certainty(Pool *pool, json_object *metric);
 /* A node of a call tree: its share, and its name indented by its depth. */
@@ -56,6 +60,7 @@ json_object *report_find_metric(json_object *metrics, json_object *like);
 
 Tone report_tone(const char *verdict);
 const char *report_side_name(json_object *result, int role);
+json_object *report_side_kernel(json_object *result, int role);
 /* The scenario, architecture and profile. */
 const char *report_title(Pool *pool, json_object *result);
 /* Release, source and patches. */
@@ -79,6 +84,7 @@ const char *report_missed(Pool *pool, double rate);
 const char *report_finding(Pool *pool, json_object *finding, json_object *side);
 /* Whether it is shared by the sides, ignored, or the consequence of another. */
 gboolean report_finding_is_minor(json_object *finding);
+gboolean report_finding_is_expected(json_object *finding);
 const char *report_frame(Pool *pool, json_object *frame);
 /* For each outcome of a side but `ok` and those that its findings tell of, the first trial that had
  * it. */
@@ -96,6 +102,15 @@ LabStrings *report_command(json_object *report);
 const char *report_base(Pool *pool, json_object *series);
 /* `text` with a full stop. */
 const char *report_sentence(Pool *pool, const char *text);
+
+/* ---- order.c: regressions come first, and then what is undecided ---- */
+
+/* The items of `results`, `cases`, `subtests` or `metrics`. */
+GPtrArray *report_worst_first(json_object *array);
+/* The results, in a list for each group. */
+GPtrArray *report_groups(json_object *report);
+/* The indexes, as guint, of the cases of one group's results. */
+GArray *report_case_order(const GPtrArray *results);
 
 /* ---- coverage.c ---- */
 

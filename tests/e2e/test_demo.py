@@ -36,6 +36,17 @@ def test_the_demo_passes_on_matched_kernels(demo):
     assert demo["results"][0]["instrumentation"] == ["a pause point in copy_huge_pmd"]
 
 
+def test_the_mail_tells_the_bug_in_its_own_terms(demo, lab):
+    mail = " ".join(lab("report", demo["dir"], "--format", "mail").stdout.split())
+    for words in ('I tested "mm/huge_memory: recheck a special PMD under the lock at fork"',
+                  "Without the patch, the child could still read the BAR (5 of 5 runs).",
+                  "With the patch, the child took SIGBUS (5 of 5 runs).",
+                  "In every run, the hold in copy_huge_pmd() worked.",
+                  "The kernel log stayed clean in every run.", "with no debug checkers"):
+        assert words in mail
+    assert not any(word in mail for word in ("pid", "0x7f", "KVM failed", "saved state", " --"))
+
+
 def test_a_bar_revoked_before_fork_gives_sigbus_on_both_sides(demo, lab):
     case = lab.cases(demo)["revoke-before-fork"]
     assert case["verdict"] == "pass"

@@ -35,7 +35,7 @@ def test_every_format_shows_every_case(lab, stored):
              for name in ("text", "mail", "html", "junit", "kcidb")}
     suites = ElementTree.fromstring(shown["junit"])
     tests = {test["path"] for test in json.loads(shown["kcidb"])["tests"]}
-    for name in "text", "mail", "html":
+    for name in "text", "html":
         assert released["verdict"] in shown[name].lower()
     for result in released["results"]:
         for case in result["cases"]:

@@ -179,7 +179,8 @@ def test_junit_is_green_only_for_a_pass(lab, runs, name, results):
 def test_mail_fits_a_list(lab, runs, name):
     mail = lab("report", runs[name], "--format", "mail").stdout
     assert max(map(len, mail.splitlines())) <= 72
-    assert f'The verdict is "{VERDICTS[name]}"' in mail
+    words = {"pass": "I found no regression", "regression": "I found a regression"}
+    assert words.get(VERDICTS[name], VERDICTS[name]) in " ".join(mail.split())
     assert "What was not tested" in mail and "Tested-by" not in mail
 
 

@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -88,6 +89,13 @@ def keys(value, path=""):
     return set()
 
 
+def is_reworded(old, new):
+    """A headline of 0.1.0 gave its first case's cause as that of all. The facts must be the same."""
+    match = isinstance(old, str) and re.fullmatch(r"(in .+?) \(and (\d+) more cases?\)(, .*)", old)
+    return bool(match) and new.startswith(f"{int(match[2]) + 1} cases ") and new.endswith(
+        f"; {match[1]}{match[3]}")
+
+
 def differences(old, new, path=""):
     """A line for each value of `old` that `new` lacks or has changed. Objects may gain keys."""
     if isinstance(old, dict) and isinstance(new, dict):
@@ -99,5 +107,5 @@ def differences(old, new, path=""):
     else:
         # In Python, True equals 1.
         same = old == new and isinstance(old, bool) == isinstance(new, bool)
-        return [] if same else [f"{path} was {old!r}, and is {new!r}"]
+        return [] if same or is_reworded(old, new) else [f"{path} was {old!r}, and is {new!r}"]
     return lines + [line for at, was, now in pairs for line in differences(was, now, at)]

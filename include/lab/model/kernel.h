@@ -93,9 +93,11 @@ typedef struct {
 	LabBuildStatus status;
 	char *problem; /* the first diagnostic, or the file and hunk */
 	gboolean prebuilt;
-	char *release;	/* as uname -r prints it; NULL if unknown */
-	char *build_id; /* hex; NULL if unknown */
-	char *image;	/* what to boot */
+	char *release; /* as uname -r prints it; NULL if unknown */
+	char *origin;  /* the commit or the package that its source came to; NULL if unknown */
+	LabStrings *subjects; /* of its patches; a file's name where that has none */
+	char *build_id;	      /* hex; NULL if unknown */
+	char *image;	      /* what to boot */
 	char *image_sha256;
 	char *disk;    /* the root that it boots with, a qcow2 file that stands alone; or NULL */
 	char *vmlinux; /* with symbols, or NULL */

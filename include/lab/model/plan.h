@@ -38,6 +38,7 @@ gboolean lab_case_on_instruction_clock(const LabCase *spec, const char *accel, L
 typedef struct {
 	char *origin;		  /* the range, folder, mbox or message id */
 	char *base;		  /* the commit that they were applied to */
+	char *base_subject;	  /* its subject, or NULL */
 	char *base_reason;	  /* how that was chosen */
 	char *subject;		  /* of the cover letter, or else the first patch */
 	char *message_id;	  /* to reply to, or NULL */

@@ -106,8 +106,10 @@ LAB_RECORD(LabThen, lab_then)
 typedef struct {
 	char *name;
 	char *label;	   /* the name, with the swept values if any: churn[size=4K]; unique */
-	GPtrArray *params; /* LabPair; shell variables of `setup` and `run` */
-	char *setup;	   /* the scenario's, then the case's; may be NULL */
+	char *description; /* what it does, for reports; may be NULL */
+	GPtrArray *outcome_words; /* LabPair: what an outcome, by its name, means in this case */
+	GPtrArray *params;	  /* LabPair; shell variables of `setup` and `run` */
+	char *setup;		  /* the scenario's, then the case's; may be NULL */
 	char *run;
 	LabThen *then;		    /* or NULL */
 	gboolean fail_allocations;  /* `run` is repeated, and each of its allocations fails once */

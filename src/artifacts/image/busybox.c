@@ -72,6 +72,8 @@ static char *from_debian_or_host(const LabEnv *env, const LabArch *arch, GError 
 		     lacking ? from_host(arch) :
 			       NULL;
 
+	if (path && !root && lab_fetch_has_debian(env, NULL))
+		lab_note(env, "Using the host's %s: %s", path, cause->message);
 	if (path)
 		return path;
 	g_autofree char *install = lab_install_cure(env, lab_strings_argv(names));

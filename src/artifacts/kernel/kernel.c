@@ -45,6 +45,18 @@ static gboolean from_source(const LabEnv *env, const LabKernelRequest *request,
 	       lab_job_compile(&job, options, build, error);
 }
 
+/* What reports call the kernel by. */
+static gboolean name_parts(const LabEnv *env, const LabSide *side, const LabOrigin *origin,
+			   LabBuild *build, GError **error)
+{
+	lab_text_set(&build->origin, origin->version);
+	g_ptr_array_set_size(build->subjects, 0);
+	LAB_EACH (const char, file, side->patches)
+		if (!lab_diff_subjects(env, file, build->subjects, error))
+			return FALSE;
+	return TRUE;
+}
+
 static LabBuild *from_origin(const LabEnv *env, const LabKernelRequest *request,
 			     const LabOrigin *origin, Goal goal, GError **error)
 {
@@ -54,9 +66,12 @@ static LabBuild *from_origin(const LabEnv *env, const LabKernelRequest *request,
 		lab_note(env, "%s", origin->notice);
 		lab_strings_add(build->notices, origin->notice, NULL);
 	}
-	if (origin->tree ? from_source(env, request, origin, goal, build, error) :
-			   lab_prebuilt_get(env, request, origin, build, error) &&
-				   lab_manifest_fill(request, origin, NULL, build, error))
+	gboolean made = origin->tree ?
+				from_source(env, request, origin, goal, build, error) :
+				lab_prebuilt_get(env, request, origin, build, error) &&
+					lab_manifest_fill(request, origin, NULL, build, error);
+
+	if (made && (goal == GOAL_CHECK || name_parts(env, request->side, origin, build, error)))
 		return g_steal_pointer(&build);
 	g_prefix_error(error, "%s: ", request->side->source->spec);
 	return NULL;

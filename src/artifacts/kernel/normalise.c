@@ -95,3 +95,41 @@ gboolean lab_diff_normalise(const LabEnv *env, const char *from, const char *to,
 	}
 	return lab_file_write(to, diff->str, (gssize)diff->len, error);
 }
+
+/* NULL for a mail with no subject or no diff, such as a cover letter. */
+static char *subject_of(const LabEnv *env, const char *mail, gsize length)
+{
+	g_autoptr(GString) input = g_string_new_len(mail, (gssize)length);
+	LabCommand read = { .argv = LAB_ARGV("mailinfo", "-b", "/dev/null", "/dev/null") };
+
+	if (!lab_text_has("(?i)^Subject:", input->str) ||
+	    !(is_encoded(mail, length) || lab_text_has("^(?:diff --git |@@ -)", input->str)))
+		return NULL;
+	g_autoptr(GString) headers =
+		lab_git_output(&(LabGit){ env, .kind = LAB_GIT_NONE }, read, input, NULL);
+
+	return headers ? lab_text_match("^Subject: (.+)", headers->str) : NULL;
+}
+
+gboolean lab_diff_subjects(const LabEnv *env, const char *file, LabStrings *subjects,
+			   GError **error)
+{
+	gsize length = 0;
+	guint before = subjects->len;
+	g_autofree char *text = read_text(file, &length, error);
+
+	if (!text)
+		return FALSE;
+	g_autoptr(GString) plain = with_plain_line_ends(text, length);
+	const char *end = plain->str + plain->len;
+
+	for (const char *mail = plain->str, *next; mail < end; mail = next) {
+		next = lab_mbox_next(mail, end);
+		g_autofree char *subject = subject_of(env, mail, (gsize)(next - mail));
+
+		lab_strings_add(subjects, subject, NULL);
+	}
+	if (subjects->len == before)
+		g_ptr_array_add(subjects, g_path_get_basename(file));
+	return TRUE;
+}

@@ -193,7 +193,7 @@ gboolean lab_prebuilt_get(const LabEnv *env, const LabKernelRequest *request,
 			  const LabOrigin *origin, LabBuild *build, GError **error)
 {
 	Prebuilt prebuilt = { env, request->arch, origin };
-	g_autofree char *key = g_strconcat(origin->id, "-", request->arch->name, NULL);
+	g_autofree char *key = g_strconcat(origin->id, "-", request->arch->name, "-2", NULL);
 	g_autofree char *folder = g_path_get_dirname(origin->image);
 	g_autoptr(GHashTable) config = NULL;
 

@@ -43,6 +43,9 @@ gboolean lab_tree_patch(const LabEnv *env, LabTree *tree, const LabKernelRequest
 
 /* Copies a patch to `to` as git wants it: UTF-8 or bytes, with plain line ends, and not encoded. */
 gboolean lab_diff_normalise(const LabEnv *env, const char *from, const char *to, GError **error);
+/* Adds the subject of each mail in a patch file, or the file's name if it has none. */
+gboolean lab_diff_subjects(const LabEnv *env, const char *file, LabStrings *subjects,
+			   GError **error);
 /* Adds each path that the diff reads or writes to `paths`. */
 gboolean lab_diff_paths(const LabEnv *env, const char *diff, const char *folder, LabListing *paths,
 			GError **error);

@@ -64,13 +64,12 @@ static gboolean collect(const LabEnv *env, const LabCommand *command, LabChild *
 			GError **error)
 {
 	double timeout = command->timeout > 0 ? command->timeout : DEFAULT_TIMEOUT;
-	double left = timeout;
+	double left = timeout, before = lab_now();
 
 	while (sources[OUT].fd >= 0 || sources[ERR].fd >= 0 || sources[EXIT].fd >= 0) {
 		gboolean running = sources[EXIT].fd >= 0;
 		gboolean paused = throttle && running && lab_throttle_adjust(throttle, child);
 		int tick = throttle ? LAB_THROTTLE_TICK_MS : LONGEST_WAIT_MS;
-		double before = lab_now();
 		/*
 		 * Once it has ended, what it wrote is there; a daemon may keep the pipe for good.
 		 */
@@ -83,7 +82,8 @@ static gboolean collect(const LabEnv *env, const LabCommand *command, LabChild *
 		int ready = TEMP_FAILURE_RETRY(poll(sources, SOURCES, wait));
 
 		/* The time for which it was paused, or we were stopped, is not the command's. */
-		left -= paused ? 0 : MIN(lab_now() - before, 2.0 * wait / 1000);
+		left -= paused ? 0 : MIN(lab_now() - before, 2.0 * tick / 1000);
+		before = lab_now();
 		if (ready < 0)
 			return lab_fail_errno(error, "cannot wait for %s", command->argv[0]);
 		if (!lab_env_check(env, error))

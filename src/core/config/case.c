@@ -121,6 +121,8 @@ static LabCase *read_case(Cases *cases, const Node *map)
 	}
 	spec->run = g_strdup(cfg_script(r, run, spec->strict));
 	spec->expect = cfg_expect(r, cfg_get(map, "expect"));
+	spec->description = g_strdup(cfg_line(r, cfg_get(map, "description")));
+	cfg_outcome_words(r, cfg_get(map, "outcomes"), spec->outcome_words);
 	read_inherited(r, map, spec);
 	read_profile(r, cfg_get(map, "profile"), spec);
 	cfg_evidence(r, cfg_get(map, "evidence"), spec->evidence);
@@ -251,10 +253,12 @@ static LabCase *read_shared(Reader *r, const Node *root)
 void cfg_cases(Reader *r, const Node *root, const LabOverrides *overrides, const Node *flags,
 	       LabScenario *scenario)
 {
-	static const char *const keys[] = { "name",    "run",	  "timeout",  "expect", "claim",
-					    "measure", "accept",  "evidence", "params", "setup",
-					    "trials",  "budget",  "requires", "ignore", "collect",
-					    "machine", "profile", "then",     "fail",	NULL };
+	static const char *const keys[] = { "name",	"run",	   "timeout", "expect",
+					    "claim",	"measure", "accept",  "evidence",
+					    "params",	"setup",   "trials",  "budget",
+					    "requires", "ignore",  "collect", "machine",
+					    "profile",	"then",	   "fail",    "description",
+					    "outcomes", NULL };
 	g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(LabCase) shared = read_shared(r, root);

@@ -73,6 +73,7 @@ const Node *cfg_substitute(Reader *r, const Node *node, const GPtrArray *params)
 /* ---- Cases ---- */
 
 LabExpect *cfg_expect(Reader *r, const Node *node);
+void cfg_outcome_words(Reader *r, const Node *node, GPtrArray *words);
 void cfg_evidence(Reader *r, const Node *node, GPtrArray *proofs);
 /* Adds to the config of `requires`, and replaces the rest where `node` has it. */
 void cfg_requires(Reader *r, const Node *node, LabRequires *requires);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a case is held to: `expect:`, `evidence:` and `requires:`. */
+/* What a case is held to: `expect:`, `outcomes:`, `evidence:` and `requires:`. */
 #include "parts.h"
 
 #define MAX_SIGNAL_CODE 0x80
@@ -10,9 +10,20 @@ static gboolean can_be_expected(LabOutcome outcome)
 	       outcome != LAB_OUTCOME_INCONCLUSIVE && outcome != LAB_OUTCOME_SKIP;
 }
 
+/* The names of the outcomes that say something of the kernel. */
+static LabStrings *telling_outcomes(void)
+{
+	LabStrings *names = lab_strings_new();
+
+	for (LabOutcome each = 0; each < LAB_OUTCOME_COUNT; each++)
+		if (can_be_expected(each))
+			lab_strings_add(names, lab_outcome_names[each], NULL);
+	return names;
+}
+
 static gboolean read_outcome(Reader *r, const Node *node, LabOutcome *outcome)
 {
-	g_autoptr(LabStrings) names = lab_strings_new();
+	g_autoptr(LabStrings) names = telling_outcomes();
 	int known = node ? lab_enum_find(lab_outcome_names, node->text) : -1;
 
 	if (known >= 0 && !can_be_expected(known)) {
@@ -23,9 +34,6 @@ static gboolean read_outcome(Reader *r, const Node *node, LabOutcome *outcome)
 			node->text);
 		return FALSE;
 	}
-	for (LabOutcome each = 0; each < LAB_OUTCOME_COUNT; each++)
-		if (can_be_expected(each))
-			lab_strings_add(names, lab_outcome_names[each], NULL);
 	int index = cfg_choice(r, node, "outcome", lab_strings_argv(names));
 
 	if (index >= 0)
@@ -70,6 +78,20 @@ LabExpect *cfg_expect(Reader *r, const Node *node)
 			    "only a kernel finding has a title; remove it, or expect one such as "
 			    "warning");
 	return expect;
+}
+
+void cfg_outcome_words(Reader *r, const Node *node, GPtrArray *words)
+{
+	const Node *map = cfg_map(r, node, "outcomes", NULL);
+
+	for (guint i = 0; map && i < map->keys->len; i++) {
+		g_autoptr(LabStrings) names = telling_outcomes();
+		int index = cfg_choice(r, map->keys->pdata[i], "outcome", lab_strings_argv(names));
+		const char *text = cfg_line(r, map->items->pdata[i]);
+
+		if (index >= 0 && text)
+			lab_pairs_set(words, names->pdata[index], text);
+	}
 }
 
 static const char *read_target(Reader *r, const Node *node, LabProofKind kind)

@@ -47,7 +47,8 @@ LAB_RECORD_DEFINE(LabBuild, lab_build, LAB_FIELD_OF(LabBuild, status, lab_build_
 		  LAB_FIELD(LabBuild, modules), LAB_FIELD(LabBuild, modprobe_dir),
 		  LAB_FIELD_OF(LabBuild, manifest, &lab_pair_type), LAB_FIELD(LabBuild, instrument),
 		  LAB_FIELD(LabBuild, dropped), LAB_FIELD(LabBuild, warnings),
-		  LAB_FIELD(LabBuild, notices));
+		  LAB_FIELD(LabBuild, notices), LAB_FIELD(LabBuild, origin),
+		  LAB_FIELD(LabBuild, subjects));
 
 char *lab_option_name(const char *line)
 {

@@ -9,10 +9,11 @@ LAB_RECORD_DEFINE(LabGroup, lab_group, LAB_FIELD(LabGroup, id),
 		  LAB_FIELD(LabGroup, time));
 
 LAB_RECORD_DEFINE(LabSeries, lab_series, LAB_FIELD(LabSeries, origin), LAB_FIELD(LabSeries, base),
-		  LAB_FIELD(LabSeries, base_reason), LAB_FIELD(LabSeries, subject),
-		  LAB_FIELD(LabSeries, message_id), LAB_FIELD(LabSeries, repository),
-		  LAB_FIELD(LabSeries, subjects), LAB_FIELD(LabSeries, touched),
-		  LAB_FIELD(LabSeries, must_compile), LAB_FIELD(LabSeries, reach));
+		  LAB_FIELD(LabSeries, base_subject), LAB_FIELD(LabSeries, base_reason),
+		  LAB_FIELD(LabSeries, subject), LAB_FIELD(LabSeries, message_id),
+		  LAB_FIELD(LabSeries, repository), LAB_FIELD(LabSeries, subjects),
+		  LAB_FIELD(LabSeries, touched), LAB_FIELD(LabSeries, must_compile),
+		  LAB_FIELD(LabSeries, reach));
 
 LAB_RECORD_DEFINE(LabPlan, lab_plan, LAB_FIELD(LabPlan, format), LAB_FIELD(LabPlan, id),
 		  LAB_FIELD(LabPlan, version), LAB_FIELD(LabPlan, created),

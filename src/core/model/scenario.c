@@ -39,6 +39,8 @@ LAB_RECORD_DEFINE(LabThen, lab_then, LAB_FIELD_OF(LabThen, after, lab_after_name
 		  LAB_FIELD(LabThen, run));
 
 LAB_RECORD_DEFINE(LabCase, lab_case, LAB_FIELD(LabCase, name), LAB_FIELD(LabCase, label),
+		  LAB_FIELD(LabCase, description),
+		  LAB_FIELD_OF(LabCase, outcome_words, &lab_pair_type),
 		  LAB_FIELD_OF(LabCase, params, &lab_pair_type), LAB_FIELD(LabCase, setup),
 		  LAB_FIELD(LabCase, run), LAB_FIELD_OF(LabCase, then, &lab_then_type),
 		  LAB_FIELD(LabCase, fail_allocations), LAB_FIELD(LabCase, fail_within),

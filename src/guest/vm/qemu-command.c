@@ -42,13 +42,15 @@ static void add_machine(LabStrings *argv, const LabVmSpec *spec)
 static const char *cpu_model(const LabVmSpec *spec)
 {
 	const LabPageSize *pages = lab_arch_page_size(spec->arch, spec->machine->page_size);
-	const char *emulated = pages && pages->cpu ? pages->cpu : spec->arch->cpu;
+	const char *emulated = (pages ? pages->cpu : NULL) ?:
+				       spec->emulator->cpu ?:
+							     spec->arch->cpu;
 	const char *threaded =
 		lab_vm_topology(spec->machine).threads > 1 ? spec->arch->kvm_threaded_cpu : NULL;
 
 	if (spec->machine->cpu)
 		return spec->machine->cpu;
-	return spec->kvm ? threaded ?: "host" : spec->emulator->cpu ?: emulated;
+	return spec->kvm ? threaded ?: "host" : emulated;
 }
 
 static void add_cpus(LabStrings *argv, const LabMachine *machine)

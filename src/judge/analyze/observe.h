@@ -72,7 +72,6 @@ gboolean lab_check_signals(LabObservation *seen, const LabCase *spec);
 GPtrArray *lab_observation_faults(const LabObservation *seen);
 /* Whether nothing that is known of the signal, or of the finding, goes against `expect`. */
 gboolean lab_signal_fits(const LabSignal *signal, const LabExpect *expect);
-gboolean lab_finding_is_expected(const LabFinding *finding, const LabExpect *expect);
 /* The run that ended the trial: the first that did not succeed, or else the last. Or NULL. */
 const LabRepeat *lab_last_run(const LabTrial *trial);
 /* How a run that did not succeed ended. */

@@ -163,6 +163,16 @@ static gboolean is_incomplete(const LabObservation *seen)
 	       lab_unexplained_taint(seen, trial->taint_after & ~trial->taint_before, FALSE);
 }
 
+static gboolean has_clean_log(const LabObservation *seen)
+{
+	const LabTrial *trial = seen->trial;
+
+	return !seen->log->findings->len && !seen->log->gap && !trial->console_cut &&
+	       seen->log->phase == LAB_PHASE_DONE &&
+	       !lab_unexplained_taint(seen, trial->taint_before, TRUE) &&
+	       !lab_unexplained_taint(seen, trial->taint_after, FALSE);
+}
+
 static gboolean check_findings(LabObservation *seen, const LabCase *spec)
 {
 	static const char *const when[] = { " (at boot)", " (during set-up)", "",
@@ -399,6 +409,16 @@ static gboolean check_faults(LabObservation *seen, const LabCase *spec)
 	       lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE, "no allocation was made to fail");
 }
 
+double lab_observation_hits(const LabObservation *seen, const LabCase *spec, guint index)
+{
+	const LabProof *proof = spec->evidence->pdata[index];
+	g_autofree char *key = g_strdup_printf("%u", index);
+
+	return proof->kind == LAB_PROOF_MESSAGE ?
+		       lab_strings_contain(seen->log->matched, proof->target) :
+		       lab_values_get(seen->trial->proofs, key);
+}
+
 static gboolean check_evidence(LabObservation *seen, const LabCase *spec)
 {
 	const char *side = seen->trial->side ? "patched" : "baseline";
@@ -410,11 +430,8 @@ static gboolean check_evidence(LabObservation *seen, const LabCase *spec)
 	for (guint i = 0; i < spec->evidence->len; i++) {
 		const LabProof *proof = spec->evidence->pdata[i];
 		const char *kind = lab_proof_kind_names[proof->kind];
-		g_autofree char *index = g_strdup_printf("%u", i);
-		double hits = lab_values_get(seen->trial->proofs, index);
+		double hits = lab_observation_hits(seen, spec, i);
 
-		if (proof->kind == LAB_PROOF_MESSAGE)
-			hits = lab_strings_contain(seen->log->matched, proof->target);
 		if (hits > 0 || (proof->side && strcmp(proof->side, side) != 0))
 			continue;
 		seen->suspect = lab_last_run(seen->trial) && went_wrong(seen, spec);
@@ -487,6 +504,7 @@ void lab_observation_conclude(LabObservation *seen, const LabCase *spec)
 
 	g_clear_pointer(&seen->reason, g_free);
 	seen->good = seen->suspect = seen->not_run = FALSE;
+	seen->clean_log = has_clean_log(seen);
 	for (gsize i = 0; i < G_N_ELEMENTS(checks); i++)
 		if (checks[i](seen, spec))
 			break;

@@ -60,7 +60,40 @@ static void append_counts(const LabJudge *judge, GString *text)
 				       lab_side_phrases[!worse]);
 }
 
-static void say_bad(LabJudge *judge, LabVerdict verdict, GString *text)
+/* The case's own words for what all of its bad trials did, or NULL. */
+static const char *words_for_bad(const LabJudge *judge)
+{
+	const LabObservation *first = NULL;
+
+	LAB_EACH (const LabRound, round, judge->rounds) {
+		for (int side = 0; side < LAB_SIDES; side++) {
+			if (round->standing[side] != LAB_BAD)
+				continue;
+			first = first ?: round->side[side];
+			if (round->side[side]->outcome != first->outcome)
+				return NULL;
+		}
+	}
+	/* Words for the expected outcome do not fit a trial that only came close to it. */
+	if (!first || first->outcome == judge->spec->expect->outcome)
+		return NULL;
+	return lab_pairs_get(judge->spec->outcome_words, lab_outcome_names[first->outcome]);
+}
+
+static void append_in_words(const LabJudge *judge, const char *words, GString *text)
+{
+	const char *detail =
+		(example(judge, LAB_PATCHED, LAB_BAD) ?: example(judge, LAB_BASELINE, LAB_BAD))
+			->reason;
+
+	g_string_append_printf(
+		text, "%s in " OF " trials on the baseline, and in " OF " when patched", words,
+		judge->bad[LAB_BASELINE], judge->counted, judge->bad[LAB_PATCHED], judge->counted);
+	if (detail)
+		g_string_append_printf(text, " (%s)", detail);
+}
+
+static void append_in_outcomes(const LabJudge *judge, GString *text)
 {
 	g_autofree char *before = phrase(example(judge, LAB_BASELINE, LAB_BAD));
 	g_autofree char *after = phrase(example(judge, LAB_PATCHED, LAB_BAD));
@@ -72,6 +105,16 @@ static void say_bad(LabJudge *judge, LabVerdict verdict, GString *text)
 		g_string_append(text, " (the outcome was ok instead)");
 	else
 		g_string_append_printf(text, " (%s)", before ?: after ?: "");
+}
+
+static void say_bad(LabJudge *judge, LabVerdict verdict, GString *text)
+{
+	const char *words = words_for_bad(judge);
+
+	if (words)
+		append_in_words(judge, words, text);
+	else
+		append_in_outcomes(judge, text);
 	if (verdict == LAB_VERDICT_FIXED && judge->bad[LAB_BASELINE] < judge->counted)
 		g_string_append_printf(text, "; a rate below %.0f%% could remain unseen",
 				       100 * judge->judgement->missed_rate);

@@ -55,10 +55,22 @@ static gboolean always_times_out(const LabTally *tally)
 	       (double)tally->trials;
 }
 
+static gboolean any_is_suspect(const GPtrArray *observations)
+{
+	LAB_EACH (const LabObservation, seen, observations)
+		if (seen->suspect)
+			return TRUE;
+	return FALSE;
+}
+
 static const char *excuse_for(const LabJudge *judge)
 {
 	const LabTally *baseline = judge->judgement->baseline, *patched = judge->judgement->patched;
 
+	/* A guest that only the patched kernel stops for no known reason may hide a fault. */
+	if (any_is_suspect(judge->comparison->patched) &&
+	    !any_is_suspect(judge->comparison->baseline))
+		return NULL;
 	if (baseline->unknown && baseline->unknown == baseline->trials && !patched->bad)
 		return lab_judge_wanted(judge) ? NULL : "";
 	if (!shows_nothing_new(judge->comparison))

@@ -7,9 +7,9 @@
  * so a path that the model gains is refused until pack.c learns to send it.
  */
 static const char *const plain_members[] = {
-	"accept", "cmdline", "collect", "covers", "description", "evidence",
-	"ignore", "label",   "measure", "name",	  "params",	 "run",
-	"setup",  "spec",    "why",	"before", "after",	 NULL,
+	"accept", "cmdline", "collect", "covers",	 "description", "evidence", "ignore",
+	"label",  "measure", "name",	"params",	 "run",		"setup",    "spec",
+	"why",	  "before",  "after",	"outcome_words", NULL,
 };
 
 static const char *const system_folders[] = {

@@ -219,6 +219,10 @@ CheckSeries *check_series_read(const CheckRepo *repo, const LabCheckRequest *req
 		return NULL;
 	if (!about->subject)
 		about->subject = g_strdup(about->subjects->pdata[0]);
+	about->base_subject = lab_git_text(
+		&repo->user,
+		LAB_ARGV("log", "-1", "--no-show-signature", "--format=%s", about->base, "--"),
+		NULL);
 	about->repository = public_url(repo);
 	return g_steal_pointer(&series);
 }

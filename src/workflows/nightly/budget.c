@@ -5,6 +5,8 @@
 #include "lab/change.h"
 
 #define FOR_THE_SUITE (2.0 / 3) /* the rest is for what the suite finds */
+#define FOR_PICKS (1.0 / 16)
+#define LEAST_FOR_PICKS 300.0
 #define TIME_IS_UP "the night's time was up"
 
 gboolean budget_read(Night *night, GError **error)
@@ -15,6 +17,11 @@ gboolean budget_read(Night *night, GError **error)
 	return (lab_parse_duration(text, &night->seconds) && night->seconds > 0) ||
 	       lab_fail(error, LAB_ERROR_INPUT, "%s: \"%s\" is no length of time; write 90m or 6h",
 			asked ? "--time" : "`time` under [nightly]", text);
+}
+
+double budget_for_picks(const Night *night)
+{
+	return MAX(LEAST_FOR_PICKS, FOR_PICKS * night->seconds);
 }
 
 const char *budget_bars_bisection(const Night *night)

@@ -44,8 +44,6 @@ gboolean mirror_keep(const Night *night, const LabStrings *commits, GError **err
 
 /* ---- picks.c: the tests for what the tag changed ---- */
 
-#define PICKS_SECONDS 1800.0
-
 /* Writes their scenario, and gives its path. `choices` gets a LabChoice for each test. */
 char *picks_write(const Night *night, GPtrArray *choices, GError **error);
 
@@ -84,6 +82,8 @@ gboolean runs_prune(const Night *night, gint64 nights, GError **error);
 gboolean budget_read(Night *night, GError **error);
 /* Sorts the units: those that have waited longest, and then those for new code. */
 void budget_order(Night *night);
+/* The seconds after which no more of the picked tests are begun. */
+double budget_for_picks(const Night *night);
 /* Each gives why it is too late to begin one, or NULL. */
 const char *budget_bars_scenario(const Night *night);
 const char *budget_bars_bisection(const Night *night);

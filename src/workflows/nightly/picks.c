@@ -80,7 +80,7 @@ char *picks_write(const Night *night, GPtrArray *choices, GError **error)
 				     .data = (void *)night,
 				     .git = MIRROR(night),
 				     .commit = night->record->commit,
-				     .seconds = PICKS_SECONDS,
+				     .seconds = budget_for_picks(night),
 				     .profile = profile };
 	g_autoptr(GPtrArray) chosen = lab_choose_for_changes(night->env, changes, request, error);
 

@@ -59,7 +59,7 @@ static const Run *perform(Night *night, const Unit *unit, const char *purpose, c
 	group->why = g_strdup(why);
 	for (guint i = 0; unit->choices && i < unit->choices->len; i++)
 		g_ptr_array_add(group->choices, lab_choice_copy(unit->choices->pdata[i]));
-	group->time = unit->choices ? PICKS_SECONDS : 0;
+	group->time = unit->choices ? budget_for_picks(night) : 0;
 	lab_note(night->env, "%s on %s: %s", scenario->name, scenario->arch, why);
 	/* Trials that share a saved boot would count one boot's luck many times. */
 	cold.cold = TRUE;

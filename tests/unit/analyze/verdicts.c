@@ -443,6 +443,8 @@ static void a_picked_test_that_is_unfit_costs_few_rounds(void)
 		  "skipped", 1 },
 		{ "say ok 1 a; say ok 2 b", "say ok 1 a; end deadline case", "regression", 5 },
 		{ GOOD "|" BAD "|" GOOD, BAD, "regression", 10 },
+		{ "say INCONCLUSIVE no device", "say INCONCLUSIVE no device", "skipped", 5 },
+		{ "say INCONCLUSIVE no device", "end reset case", "inconclusive", 5 },
 	};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {

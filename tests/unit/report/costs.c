@@ -25,7 +25,7 @@ static void test_a_metric_names_its_clock_and_what_that_cannot_see(void)
 	g_assert_cmpfloat_with_epsilon(NUMBER(metric, "change"), 2, 1e-6);
 	g_assert_cmpfloat_with_epsilon(json_object_get_double(ITEM(metric, "interval", 0)), 2, 0.1);
 	assert_holds(run_render(run, "text"),
-		     "op 5,000 insn 15,000 insn +200% regression interval +");
+		     "op 5,000 insn 15,000 insn +200% regression 99% interval +");
 	for (const char *const *format = LAB_ARGV("text", "mail", "html", "junit"); *format;
 	     format++) {
 		assert_holds(run_render(run, *format), "instruction clock under TCG");

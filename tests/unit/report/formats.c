@@ -87,39 +87,50 @@ static void test_mail_and_text_keep_to_their_width(void)
 		run_add_timed_case(run, "revoke-during-fork[children=1024,mapping=64G,cpus=196]");
 
 	run_add_side(run, "second-version", "v2.patch");
-	lab_strings_add(run->plan->command, "--out", "taken", "--case", word, "it's two words",
-			NULL);
 	run_pairs(run, spec, 10, (Guest){ .output = "METRIC op 5000 ns\n" }, crashes);
 	run_trials(run, spec, 2, 10, (Guest){ .output = "METRIC op 123456789 ns\n" });
 	run_finish(run);
 	lab_json_set_text(run->report, "dir", "/runs/1");
 	assert_width(run_render(run, "text"), 80);
-	lab_json_set_text(run->report, "reason", word);
-	const char *mail = run_render(run, "mail");
-	g_auto(GStrv) argv = NULL;
-
-	assert_width(mail, 72);
-	g_autoptr(GString) command = g_string_new(strstr(mail, "labctl run"));
-
-	g_string_replace(command, "\\\n", "", 0);
-	g_assert_true(g_shell_parse_argv(command->str, NULL, &argv, NULL));
-	g_assert_cmpstrv(argv, LAB_ARGV("labctl", "run", "--seed=7", "demo", "--case", word,
-					"it's two words"));
+	lab_json_set_text(run_case(run, 0), "description", word);
+	assert_width(run_render(run, "mail"), 72);
 }
 
-static void test_mail_says_what_was_not_tested_and_then_signs(void)
+static void test_a_long_name_is_not_broken(void)
+{
+	static const char name[] = "kselftest:net/netfilter:conntrack_reverse_clash_and_more.sh";
+	g_autoptr(Run) run = run_new();
+
+	run_pairs(run, run_add_case(run, name), 5, fine, crashes);
+	run_finish(run);
+	const char *table = strstr(run_render(run, "text"), "verdict\n");
+
+	g_assert_true(g_str_has_prefix(table + strlen("verdict\n  "), name));
+}
+
+static void test_a_subtest_that_renames_itself_on_failure_is_one_row(void)
 {
 	g_autoptr(Run) run = run_new();
 
-	run_add_series(run, "mm: tidy up");
-	run_finish_passing(run);
-	const char *mail = run_render(run, "mail"), *limits = strstr(mail, "What was not tested");
+	run_pairs(run, run_add_case(run, "mseal"), 5,
+		  (Guest){ .output = "1..3\nok 1 seal\nok 2 split\nok 3 split twice\n" },
+		  (Guest){ .output = "1..3\nnot ok 1 seal: line:689\nnot ok 2 split_more\n"
+				     "ok 3 split twice\n" });
+	run_finish(run);
+	assert_holds(run_render(run, "text"), "seal ok 5/5 fail 5/5 regression");
+	assert_holds(run_render(run, "text"), "split ok 5/5 missing 5/5");
+	g_assert_cmpuint(LENGTH(run_case(run, 0), "subtests"), ==, 4);
+}
 
-	assert_holds(mail, "Applied to 0123456789ab.");
-	assert_holds(mail, "Machine: 2 vCPUs, 512 MiB");
-	assert_holds(limits, "Any architecture but x86_64");
-	assert_holds(limits, "KASAN and lockdep. - Performance.");
-	g_assert_true(g_str_has_suffix(mail, "\n\nTested-by: " TESTER "\n"));
+static void test_an_expected_fault_is_called_so(void)
+{
+	g_autoptr(Run) run = run_new();
+	LabCase *spec = run_add_case(run, "provoke");
+
+	spec->expect->outcome = LAB_OUTCOME_OOPS;
+	run_pairs(run, spec, 3, crashes, crashes);
+	run_finish(run);
+	assert_holds(run_render(run, "text"), "(expected; in 3 of 3 trials)");
 }
 
 static void test_colour_is_only_used_on_request(void)
@@ -215,7 +226,9 @@ int main(int argc, char **argv)
 	ADD_TEST(markup_stays_text);
 	ADD_TEST(json_keeps_the_text_that_it_escapes);
 	ADD_TEST(mail_and_text_keep_to_their_width);
-	ADD_TEST(mail_says_what_was_not_tested_and_then_signs);
+	ADD_TEST(a_long_name_is_not_broken);
+	ADD_TEST(a_subtest_that_renames_itself_on_failure_is_one_row);
+	ADD_TEST(an_expected_fault_is_called_so);
 	ADD_TEST(colour_is_only_used_on_request);
 	ADD_TEST(only_changed_subtests_are_listed);
 	ADD_TEST(the_page_holds_a_bounded_part_of_a_console);

@@ -1,2 +1,2 @@
-tests = ['costs', 'formats', 'matching', 'verdicts']
+tests = ['costs', 'formats', 'mail', 'matching', 'verdicts']
 helpers = files('fixture.c')

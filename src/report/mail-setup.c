@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The mail's account of the kernels, their logs and the guests. Each is described once. */
+#include "mail.h"
+
+/* Findings that no case's story has, as they count against no case. */
+static void add_asides(Pool *pool, LabStrings *asides, json_object *entry)
+{
+	LAB_JSON_EACH (finding, AT(AT(entry, "patched"), "findings")) {
+		const char *why =
+			FLAG(finding, "shared")		? "at boot, on both kernels" :
+			FLAG(finding, "ignored")	? "which the test ignores" :
+			IS(entry, "verdict", "failing") ? "in a test that fails on both kernels" :
+							  NULL;
+
+		if (why && asides->len < MAIL_NAMED)
+			lab_strings_add_unique(asides, report_say(pool, "\"%s\" (%s)",
+								  TEXT(finding, "title"), why));
+	}
+}
+
+void mail_write_logs(Page *page, json_object *report)
+{
+	Pool *pool = page->pool;
+	g_autoptr(LabStrings) asides = lab_strings_new(), sides = lab_strings_new();
+	guint logs[LAB_SIDES] = { 0 }, clean[LAB_SIDES] = { 0 }, findings = 0;
+
+	LAB_JSON_EACH (result, AT(report, "results")) {
+		lab_strings_add_unique(sides, mail_side(pool, report, result, PATCHED));
+		LAB_JSON_EACH (entry, AT(result, "cases")) {
+			add_asides(pool, asides, entry);
+			findings += LENGTH(AT(entry, "patched"), "findings");
+			for (int role = BASELINE; role <= PATCHED; role++) {
+				logs[role] += INT(AT(entry, report_roles[role]), "logs");
+				clean[role] += INT(AT(entry, report_roles[role]), "clean_logs");
+			}
+		}
+	}
+	if (!logs[PATCHED])
+		return;
+	const char *where = sides->len == 1 ? sides->pdata[0] : "on the patched kernels";
+	const char *text = "The kernel log stayed clean in every run.";
+
+	if (clean[PATCHED] < logs[PATCHED])
+		text = report_say(pool, "%s, the kernel log was clean in %u of %s.%s",
+				  mail_capital(pool, where), clean[PATCHED],
+				  report_count(pool, logs[PATCHED], "run"),
+				  findings ? "" :
+					     " The other logs show no fault, but are incomplete.");
+	else if (clean[BASELINE] < logs[BASELINE])
+		text = report_say(pool, "%s, the kernel log stayed clean in every run.",
+				  mail_capital(pool, where));
+	if (asides->len)
+		text = report_say(pool, "%s It has %s.", text, mail_and(pool, asides));
+	mail_paragraph(page, 0, text);
+}
+
+static const char *describe_kernel(Pool *pool, json_object *kernel)
+{
+	const char *text = mail_release(pool, kernel);
+
+	if (FLAG(kernel, "prebuilt"))
+		text = report_say(pool, "%s, prebuilt", text);
+	if (LENGTH(kernel, "revert"))
+		text = report_say(pool, "%s, reverting %s", text,
+				  report_list(pool, AT(kernel, "revert"), MAIL_NAMED));
+	for (guint i = 0; i < MIN(LENGTH(kernel, "subjects"), MAIL_NAMED); i++)
+		text = report_say(pool, "%s, %s\"%s\"", text, i ? "" : "with ",
+				  json_object_get_string(ITEM(kernel, "subjects", i)));
+	if (LENGTH(kernel, "subjects") > MAIL_NAMED)
+		text = report_say(pool, "%s and %u more", text,
+				  LENGTH(kernel, "subjects") - MAIL_NAMED);
+	if (*TEXT(kernel, "cmdline"))
+		text = report_say(pool, "%s, booted with %s", text, TEXT(kernel, "cmdline"));
+	return text;
+}
+
+/* For kernels that the opening has not named. */
+static const char *describe_sides(Pool *pool, json_object *result)
+{
+	return report_say(pool, "The %s kernel is %s. The %s kernel is %s.",
+			  report_side_name(result, BASELINE),
+			  describe_kernel(pool, report_side_kernel(result, BASELINE)),
+			  report_side_name(result, PATCHED),
+			  describe_kernel(pool, report_side_kernel(result, PATCHED)));
+}
+
+static const char *describe_match(Pool *pool, json_object *result, const char *change)
+{
+	g_autoptr(json_object) options = json_object_new_array();
+
+	LAB_JSON_EACH (difference, AT(result, "differences"))
+		if (IS(difference, "kind", "config"))
+			report_append_text(options, "%s (%s -> %s)", TEXT(difference, "key"),
+					   TEXT(difference, "baseline"),
+					   TEXT(difference, "patched"));
+	if (lab_json_length(options))
+		return report_say(pool, "Their configurations differ in %s.",
+				  report_list(pool, options, MAIL_NAMED));
+	if (!FLAG(result, "matched"))
+		return NULL;
+	return change ? report_say(pool, "They differ only in %s.", change) :
+			"They have the same configuration.";
+}
+
+static const char *describe_checkers(Pool *pool, json_object *kernel)
+{
+	g_autoptr(LabStrings) names = lab_strings_new();
+
+	LAB_JSON_EACH (name, AT(kernel, "checkers"))
+		lab_strings_add(names, json_object_get_string(name), NULL);
+	if (!AT(kernel, "checkers"))
+		return "";
+	return names->len ? report_say(pool, ", with %s", mail_and(pool, names)) :
+			    ", with no debug checkers";
+}
+
+static const char *describe_pair(Pool *pool, json_object *report, json_object *result,
+				 gboolean named)
+{
+	g_autoptr(LabStrings) sentences = lab_strings_new();
+	json_object *kernel = report_side_kernel(result, PATCHED);
+	json_object *manifest = AT(report_side_kernel(result, BASELINE), "manifest");
+	const char *origin = TEXT(report_side_kernel(result, BASELINE), "origin");
+	const char *change = mail_change(report, result);
+
+	lab_strings_addf(sentences, "%s kernels%s%s%s%s%s.", TEXT(result, "arch"),
+			 change && *origin && !g_str_has_prefix(origin, "commit ") ? " from " : "",
+			 change && !g_str_has_prefix(origin, "commit ") ? origin : "",
+			 AT(manifest, "compiler") ? ", built by " : "", TEXT(manifest, "compiler"),
+			 describe_checkers(pool, kernel));
+	if (!named)
+		lab_strings_add(sentences, describe_sides(pool, result), NULL);
+	lab_strings_add(sentences, describe_match(pool, result, change), NULL);
+	return report_keep(pool, lab_strings_join(sentences, " "));
+}
+
+static const char *describe_guest(Pool *pool, json_object *result, json_object *entry)
+{
+	/* The instruction clock is the emulator's, even on a host with KVM. */
+	json_object *trial = ITEM(AT(entry, "patched"), "trials", 0);
+
+	return report_say(pool, "%s %s guests %s: %s.", TEXT(result, "emulator"),
+			  TEXT(result, "arch"),
+			  IS(trial, "accel", "kvm") ? "under KVM" : "in software emulation",
+			  report_machine(pool, AT(entry, "machine")));
+}
+
+/* `users` holds, for each of `lines`, the names of what it is true of. */
+static void add_line(LabStrings *lines, GPtrArray *users, const char *line, const char *user)
+{
+	guint index;
+
+	if (!g_ptr_array_find_with_equal_func(lines, line, g_str_equal, &index)) {
+		index = lines->len;
+		lab_strings_add(lines, line, NULL);
+		g_ptr_array_add(users, lab_strings_new());
+	}
+	lab_strings_add_unique(users->pdata[index], user);
+}
+
+static void write_lines(Page *page, LabStrings *lines, GPtrArray *users)
+{
+	for (guint i = 0; i < lines->len; i++) {
+		g_autoptr(json_object) names = lab_json_strings(users->pdata[i]);
+		gboolean of_all = TRUE;
+
+		LAB_EACH (const LabStrings, others, users)
+			LAB_EACH (const char, name, others)
+				of_all &= lab_strings_contain(users->pdata[i], name);
+		mail_item(page, of_all ? lines->pdata[i] :
+					 report_say(page->pool, "For %s: %s",
+						    report_list(page->pool, names, MAIL_NAMED),
+						    (const char *)lines->pdata[i]));
+	}
+	g_ptr_array_set_size(lines, 0);
+	g_ptr_array_set_size(users, 0);
+}
+
+static gboolean has_one_machine(Pool *pool, json_object *result)
+{
+	const char *first = report_machine(pool, AT(ITEM(result, "cases", 0), "machine"));
+
+	LAB_JSON_EACH (entry, AT(result, "cases"))
+		if (!g_str_equal(first, report_machine(pool, AT(entry, "machine"))))
+			return FALSE;
+	return TRUE;
+}
+
+void mail_write_setup(Page *page, json_object *report, gboolean named)
+{
+	Pool *pool = page->pool;
+	g_autoptr(LabStrings) lines = lab_strings_new(), disclosures = lab_strings_new();
+	g_autoptr(GPtrArray) users =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+
+	if (!LENGTH(report, "results"))
+		return;
+	mail_paragraph(page, 0, "The set-up:");
+	report_gap(page);
+	LAB_JSON_EACH (result, AT(report, "results")) {
+		add_line(lines, users, describe_pair(pool, report, result, named),
+			 TEXT(result, "scenario"));
+		report_add_disclosures(disclosures, result);
+	}
+	write_lines(page, lines, users);
+	LAB_EACH (const char, line, disclosures)
+		mail_item(page, line);
+	LAB_JSON_EACH (result, AT(report, "results")) {
+		gboolean alike = LENGTH(result, "cases") && has_one_machine(pool, result);
+
+		LAB_JSON_EACH (entry, AT(result, "cases"))
+			if (LENGTH(AT(entry, "patched"), "trials"))
+				add_line(lines, users, describe_guest(pool, result, entry),
+					 alike ? TEXT(result, "scenario") : TEXT(entry, "label"));
+	}
+	write_lines(page, lines, users);
+}

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the mail calls kernels and cases. */
+#include "mail.h"
+
+/* These pieces of labctl's own sentences mean nothing to somebody who does not have the run. */
+#define PRIVATE                                                                           \
+	" \\(pid \\d+\\)|(?:(?<=got SIG\\w{3}|got SIG\\w{4}|\\w\\))) at 0x[[:xdigit:]]+|" \
+	"; [^;]*(?:--reach|`labctl |`trials`|`measure:`)[^;]*?(?=;|\\.?$)"
+
+const char *mail_for_outsiders(Pool *pool, const char *text)
+{
+	g_autoptr(GRegex) private = g_regex_new(PRIVATE, G_REGEX_RAW, 0, NULL);
+
+	return report_keep(pool, g_regex_replace_literal(private, text, -1, 0, "", 0, NULL));
+}
+
+void mail_paragraph(Page *page, int indent, const char *text)
+{
+	report_gap(page);
+	report_wrap(page, indent, 0, TONE_PLAIN, mail_for_outsiders(page->pool, text));
+}
+
+void mail_item(Page *page, const char *text)
+{
+	report_wrap(page, 2, 2, TONE_PLAIN,
+		    report_say(page->pool, "- %s", mail_for_outsiders(page->pool, text)));
+}
+
+const char *mail_and(Pool *pool, const LabStrings *names)
+{
+	GString *text = g_string_new(NULL);
+
+	for (guint i = 0; i < names->len; i++)
+		g_string_append_printf(text, "%s%s",
+				       !i		  ? "" :
+				       i + 1 < names->len ? ", " :
+							    " and ",
+				       (const char *)names->pdata[i]);
+	return report_keep(pool, g_string_free(text, FALSE));
+}
+
+const char *mail_capital(Pool *pool, const char *text)
+{
+	return *text ? report_say(pool, "%c%s", g_ascii_toupper(*text), text + 1) : "";
+}
+
+static gboolean agree(json_object *result, const char *key)
+{
+	json_object *kernels = AT(result, "kernels");
+
+	return json_object_equal(AT(AT(kernels, "baseline"), key), AT(AT(kernels, "patched"), key));
+}
+
+static gboolean asks_for(json_object *result, const char *key)
+{
+	LAB_JSON_EACH (difference, AT(result, "differences"))
+		if (IS(difference, "key", key))
+			return TRUE;
+	return FALSE;
+}
+
+const char *mail_change(json_object *report, json_object *result)
+{
+	json_object *baseline = report_side_kernel(result, BASELINE);
+	json_object *patched = report_side_kernel(result, PATCHED);
+
+	/* One of several patched sides has its own name. */
+	if (FLAG(report, "aa") || !IS(result, "id", TEXT(result, "group")))
+		return NULL;
+	if (AT(report, "series"))
+		return LENGTH(AT(report, "series"), "subjects") > 1 ? "the series" : "the patch";
+	if (!agree(result, "source") || !agree(result, "cmdline") ||
+	    asks_for(result, "source_id") || asks_for(result, "side_config"))
+		return NULL;
+	if (agree(result, "patches"))
+		return !LENGTH(baseline, "revert") && LENGTH(patched, "revert") ? "the revert" :
+										  NULL;
+	if (!agree(result, "revert") || LENGTH(baseline, "patches"))
+		return NULL;
+	return LENGTH(patched, "subjects") > 1 ? "the series" : "the patch";
+}
+
+const char *mail_side(Pool *pool, json_object *report, json_object *result, int role)
+{
+	const char *change = mail_change(report, result), *name = report_side_name(result, role);
+	json_object *kernel = report_side_kernel(result, role);
+
+	if (change)
+		return report_say(pool, "%s %s", role == BASELINE ? "without" : "with", change);
+	if (!agree(result, "release") && IS(result, "id", TEXT(result, "group")) &&
+	    AT(report_side_kernel(result, BASELINE), "release") &&
+	    AT(report_side_kernel(result, PATCHED), "release"))
+		return report_say(pool, "on %s", TEXT(kernel, "release"));
+	return report_say(pool, "on the %s kernel", name);
+}
+
+const char *mail_release(Pool *pool, json_object *kernel)
+{
+	g_autofree char *source = g_path_get_basename(TEXT(kernel, "source"));
+	const char *text = AT(kernel, "release") ?
+				   report_say(pool, "Linux %s", TEXT(kernel, "release")) :
+				   report_say(pool, "%s", source);
+
+	return g_str_has_prefix(TEXT(kernel, "origin"), "commit ") ?
+		       report_say(pool, "%s (%s)", text, TEXT(kernel, "origin")) :
+		       text;
+}
+
+const char *mail_case_name(Pool *pool, json_object *report, json_object *result, json_object *entry)
+{
+	const char *name = TEXT(entry, "label");
+	gboolean scenarios = FALSE, arches = FALSE;
+
+	LAB_JSON_EACH (other, AT(report, "results")) {
+		scenarios |= !IS(other, "scenario", TEXT(result, "scenario"));
+		arches |= !IS(other, "arch", TEXT(result, "arch"));
+	}
+	/* A collection's test has a name that stands alone. */
+	if (scenarios && !AT(entry, "test"))
+		name = report_say(pool, "%s/%s", TEXT(result, "scenario"), name);
+	return arches ? report_say(pool, "%s on %s", name, TEXT(result, "arch")) : name;
+}

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The mail says what was tested, what happened and what was left out, and no more than is true. */
+#include "fixture.h"
+
+static const Guest fine = { 0 };
+static const Guest killed = { .sigbus = TRUE };
+static const Guest crashes = { .end = LAB_END_FAULT, .console = oops_console };
+
+static LabCase *add_race(Run *run)
+{
+	LabCase *spec = run_add_case(run, "race");
+
+	spec->description = g_strdup("The BAR is revoked during fork.");
+	spec->expect->outcome = LAB_OUTCOME_SIGBUS;
+	lab_pairs_set(spec->outcome_words, "ok", "the child could read it");
+	lab_pairs_set(spec->outcome_words, "sigbus", "the child took SIGBUS");
+	return spec;
+}
+
+static const char *finish(Run *run)
+{
+	run_finish(run);
+	return run_render(run, "mail");
+}
+
+static void test_a_case_speaks_in_its_own_words(void)
+{
+	g_autoptr(Run) run = run_new();
+
+	lab_strings_add(run_build(run, 1)->subjects, "mm: recheck the PMD", NULL);
+	run_pairs(run, add_race(run), 5, fine, killed);
+	const char *mail = finish(run);
+
+	assert_holds(mail, "I tested \"mm: recheck the PMD\" on top of Linux 6.12.0.");
+	assert_holds(mail, "race: fixed The BAR is revoked during fork. "
+			   "- Without the patch, the child could read it (5 of 5 runs). "
+			   "- With the patch, the child took SIGBUS (5 of 5 runs).");
+	assert_holds(mail, "The kernel log stayed clean in every run.");
+	assert_holds(TEXT(run_case(run, 0), "reason"),
+		     "the child could read it in 5 of 5 trials on the baseline, and in 0 of 5");
+}
+
+static void test_words_for_the_expected_outcome_are_not_lent_to_a_near_miss(void)
+{
+	g_autoptr(Run) run = run_new();
+	LabCase *spec = add_race(run);
+
+	spec->expect->process = g_strdup("reader");
+	run_pairs(run, spec, 5, fine, killed);
+	const char *mail = finish(run);
+
+	assert_holds(mail, "With the patch, child got SIGBUS (BUS_ADRERR), where reader should");
+	g_assert_false(holds(mail, "the child took SIGBUS"));
+}
+
+static void test_it_leaves_out_what_only_the_tester_can_use(void)
+{
+	g_autoptr(Run) run = run_new();
+
+	run_pairs(run, run_add_case(run, "read"), 5, fine, killed);
+	const char *mail = finish(run);
+
+	assert_holds(mail, "I found a regression in read.");
+	assert_holds(mail, "With the patch, child got SIGBUS (BUS_ADRERR) (5 of 5 runs).");
+	for (const char *const *word = LAB_ARGV("pid", "0x7f", "/dev/kvm", "labctl", "--"); *word;
+	     word++)
+		g_assert_null(strstr(mail, *word));
+}
+
+static void test_a_log_is_called_clean_only_if_it_is_whole_and_has_no_finding(void)
+{
+	static const struct {
+		Guest baseline, patched;
+		const char *words;
+	} rows[] = {
+		{ { .end = LAB_END_FAULT, .console = oops_console },
+		  { 0 },
+		  "With the patch, the kernel log stayed clean in every run." },
+		{ { 0 },
+		  { .end = LAB_END_FAULT, .console = oops_console },
+		  "With the patch, the kernel log was clean in 0 of 5 runs. The set-up" },
+		{ { 0 },
+		  { .end = LAB_END_DEADLINE },
+		  "clean in 0 of 5 runs. The other logs show no fault, but are incomplete." },
+	};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+		g_autoptr(Run) run = run_new();
+
+		run_pairs(run, run_add_case(run, "read"), 5, rows[i].baseline, rows[i].patched);
+		const char *mail = finish(run);
+
+		assert_holds(mail, rows[i].words);
+	}
+}
+
+static void test_it_names_the_checkers_of_the_configuration(void)
+{
+	g_autoptr(Run) run = run_new();
+
+	for (guint side = 0; side < 2; side++)
+		run_set_file(run, &run_build(run, side)->config,
+			     "CONFIG_KASAN=y\nCONFIG_DEBUG_VM=y\n");
+	run_finish_passing(run);
+	assert_holds(run_render(run, "mail"), "built by gcc 12.2, with KASAN and DEBUG_VM.");
+	assert_holds(run_render(run, "mail"), "- A kernel with lockdep.");
+}
+
+static void test_it_says_what_was_not_tested_and_then_signs(void)
+{
+	g_autoptr(Run) run = run_new();
+
+	run_add_series(run, "mm: tidy up")->base_subject = g_strdup("Linux 6.12");
+	run_finish_passing(run);
+	const char *mail = run_render(run, "mail"), *limits = strstr(mail, "What was not tested");
+
+	assert_holds(mail, "on top of commit 0123456789ab (\"Linux 6.12\"), which is Linux 6.12.0. "
+			   "1/2 mm: tidy up 2/2 mm: the second patch I found no regression.");
+	assert_holds(mail, "in software emulation: 2 vCPUs, 512 MiB.");
+	assert_holds(limits, "Any architecture but x86_64");
+	assert_holds(limits, "KASAN or lockdep. - Performance.");
+	g_assert_true(g_str_has_suffix(mail, "\n\nTested-by: " TESTER "\n"));
+}
+
+static void test_regressions_come_first_and_each_has_its_own_cause(void)
+{
+	g_autoptr(Run) run = run_new();
+	LabCase *steady = run_add_case(run, "steady"), *oops = run_add_case(run, "oopses");
+	LabCase *signal = run_add_case(run, "signalled");
+
+	run_pairs(run, steady, 3, fine, fine);
+	run_pairs(run, oops, 5, fine, crashes);
+	run_pairs(run, signal, 5, fine, killed);
+	const char *mail = finish(run);
+
+	assert_holds(TEXT(run->report, "reason"),
+		     "2 cases regressed (oopses, signalled); in oopses, ");
+	assert_holds(mail, "copy_huge_pmd+0x4c");
+	for (const char *const *format = LAB_ARGV("text", "mail"); *format; format++) {
+		const char *text = run_render(run, *format);
+
+		g_assert_true(strstr(text, "signalled") < strstr(text, "steady"));
+	}
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	ADD_TEST(a_case_speaks_in_its_own_words);
+	ADD_TEST(words_for_the_expected_outcome_are_not_lent_to_a_near_miss);
+	ADD_TEST(it_leaves_out_what_only_the_tester_can_use);
+	ADD_TEST(a_log_is_called_clean_only_if_it_is_whole_and_has_no_finding);
+	ADD_TEST(it_names_the_checkers_of_the_configuration);
+	ADD_TEST(it_says_what_was_not_tested_and_then_signs);
+	ADD_TEST(regressions_come_first_and_each_has_its_own_cause);
+	return g_test_run();
+}
