@@ -54,34 +54,14 @@ void mail_write_logs(Page *page, json_object *report)
 	mail_paragraph(page, 0, text);
 }
 
-static const char *describe_kernel(Pool *pool, json_object *kernel)
-{
-	const char *text = mail_release(pool, kernel);
-
-	if (FLAG(kernel, "prebuilt"))
-		text = report_say(pool, "%s, prebuilt", text);
-	if (LENGTH(kernel, "revert"))
-		text = report_say(pool, "%s, reverting %s", text,
-				  report_list(pool, AT(kernel, "revert"), MAIL_NAMED));
-	for (guint i = 0; i < MIN(LENGTH(kernel, "subjects"), MAIL_NAMED); i++)
-		text = report_say(pool, "%s, %s\"%s\"", text, i ? "" : "with ",
-				  json_object_get_string(ITEM(kernel, "subjects", i)));
-	if (LENGTH(kernel, "subjects") > MAIL_NAMED)
-		text = report_say(pool, "%s and %u more", text,
-				  LENGTH(kernel, "subjects") - MAIL_NAMED);
-	if (*TEXT(kernel, "cmdline"))
-		text = report_say(pool, "%s, booted with %s", text, TEXT(kernel, "cmdline"));
-	return text;
-}
-
 /* For kernels that the opening has not named. */
 static const char *describe_sides(Pool *pool, json_object *result)
 {
 	return report_say(pool, "The %s kernel is %s. The %s kernel is %s.",
 			  report_side_name(result, BASELINE),
-			  describe_kernel(pool, report_side_kernel(result, BASELINE)),
+			  mail_kernel(pool, report_side_kernel(result, BASELINE)),
 			  report_side_name(result, PATCHED),
-			  describe_kernel(pool, report_side_kernel(result, PATCHED)));
+			  mail_kernel(pool, report_side_kernel(result, PATCHED)));
 }
 
 static const char *describe_match(Pool *pool, json_object *result, const char *change)

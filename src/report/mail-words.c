@@ -59,6 +59,30 @@ static gboolean asks_for(json_object *result, const char *key)
 	return FALSE;
 }
 
+static gboolean starts_with_baselines(json_object *result, const char *key)
+{
+	json_object *baseline = report_side_kernel(result, BASELINE);
+	json_object *patched = report_side_kernel(result, PATCHED);
+
+	for (guint i = 0; i < LENGTH(baseline, key); i++)
+		if (!json_object_equal(ITEM(baseline, key, i), ITEM(patched, key, i)))
+			return FALSE;
+	return TRUE;
+}
+
+json_object *mail_added_patches(json_object *result)
+{
+	json_object *patched = report_side_kernel(result, PATCHED),
+		    *added = json_object_new_array();
+
+	if (!starts_with_baselines(result, "patches") || !starts_with_baselines(result, "subjects"))
+		return added;
+	for (guint i = LENGTH(report_side_kernel(result, BASELINE), "subjects");
+	     i < LENGTH(patched, "subjects"); i++)
+		json_object_array_add(added, json_object_get(ITEM(patched, "subjects", i)));
+	return added;
+}
+
 const char *mail_change(json_object *report, json_object *result)
 {
 	json_object *baseline = report_side_kernel(result, BASELINE);
@@ -75,9 +99,11 @@ const char *mail_change(json_object *report, json_object *result)
 	if (agree(result, "patches"))
 		return !LENGTH(baseline, "revert") && LENGTH(patched, "revert") ? "the revert" :
 										  NULL;
-	if (!agree(result, "revert") || LENGTH(baseline, "patches"))
+	g_autoptr(json_object) added = mail_added_patches(result);
+
+	if (!agree(result, "revert") || !lab_json_length(added))
 		return NULL;
-	return LENGTH(patched, "subjects") > 1 ? "the series" : "the patch";
+	return lab_json_length(added) > 1 ? "the series" : "the patch";
 }
 
 const char *mail_side(Pool *pool, json_object *report, json_object *result, int role)
@@ -94,7 +120,7 @@ const char *mail_side(Pool *pool, json_object *report, json_object *result, int 
 	return report_say(pool, "on the %s kernel", name);
 }
 
-const char *mail_release(Pool *pool, json_object *kernel)
+static const char *name_release(Pool *pool, json_object *kernel)
 {
 	g_autofree char *source = g_path_get_basename(TEXT(kernel, "source"));
 	const char *text = AT(kernel, "release") ?
@@ -104,6 +130,26 @@ const char *mail_release(Pool *pool, json_object *kernel)
 	return g_str_has_prefix(TEXT(kernel, "origin"), "commit ") ?
 		       report_say(pool, "%s (%s)", text, TEXT(kernel, "origin")) :
 		       text;
+}
+
+const char *mail_kernel(Pool *pool, json_object *kernel)
+{
+	const char *text = name_release(pool, kernel);
+
+	if (FLAG(kernel, "prebuilt"))
+		text = report_say(pool, "%s, prebuilt", text);
+	if (LENGTH(kernel, "revert"))
+		text = report_say(pool, "%s, reverting %s", text,
+				  report_list(pool, AT(kernel, "revert"), MAIL_NAMED));
+	for (guint i = 0; i < MIN(LENGTH(kernel, "subjects"), MAIL_NAMED); i++)
+		text = report_say(pool, "%s, %s\"%s\"", text, i ? "" : "with ",
+				  json_object_get_string(ITEM(kernel, "subjects", i)));
+	if (LENGTH(kernel, "subjects") > MAIL_NAMED)
+		text = report_say(pool, "%s and %u more", text,
+				  LENGTH(kernel, "subjects") - MAIL_NAMED);
+	if (*TEXT(kernel, "cmdline"))
+		text = report_say(pool, "%s, booted with %s", text, TEXT(kernel, "cmdline"));
+	return text;
 }
 
 const char *mail_case_name(Pool *pool, json_object *report, json_object *result, json_object *entry)

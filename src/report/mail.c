@@ -61,25 +61,21 @@ static const char *common_change(Pool *pool, json_object *report)
 	const char *common = NULL;
 
 	LAB_JSON_EACH (result, AT(report, "results")) {
-		json_object *base = report_side_kernel(result, BASELINE),
-			    *patched = report_side_kernel(result, PATCHED);
+		json_object *patched = report_side_kernel(result, PATCHED);
+		g_autoptr(json_object) added = mail_added_patches(result);
+		g_autoptr(json_object) first = mail_added_patches(ITEM(report, "results", 0));
 
-		if (!mail_change(report, result) || LENGTH(base, "revert") ||
-		    (LENGTH(base, "patches") && LENGTH(patched, "revert")))
+		if (!mail_change(report, result) || !json_object_equal(added, first))
 			return NULL;
 		const char *text = report_say(
 			pool, "%s on top of %s",
-			LENGTH(patched, "revert") ?
+			lab_json_length(added) ?
+				name_patches(pool, added, "") :
 				report_say(pool, "a revert of %s",
-					   report_list(pool, AT(patched, "revert"), MAIL_NAMED)) :
-				name_patches(pool, AT(patched, "subjects"), ""),
-			mail_release(pool, base));
+					   report_list(pool, AT(patched, "revert"), MAIL_NAMED)),
+			mail_kernel(pool, report_side_kernel(result, BASELINE)));
 
-		if (common &&
-		    (!g_str_equal(common, text) ||
-		     !json_object_equal(AT(patched, "subjects"),
-					AT(report_side_kernel(ITEM(report, "results", 0), PATCHED),
-					   "subjects"))))
+		if (common && !g_str_equal(common, text))
 			return NULL;
 		common = text;
 	}
@@ -96,9 +92,10 @@ static gboolean write_opening(Page *page, json_object *report)
 		return TRUE;
 	}
 	if (change) {
+		g_autoptr(json_object) added = mail_added_patches(ITEM(report, "results", 0));
+
 		mail_paragraph(page, 0, report_say(page->pool, "I tested %s.", change));
-		write_subjects(page, AT(report_side_kernel(ITEM(report, "results", 0), PATCHED),
-					"subjects"));
+		write_subjects(page, added);
 		return TRUE;
 	}
 	mail_paragraph(

@@ -15,13 +15,15 @@ void mail_item(Page *page, const char *text);
 /* "a", "a and b", "a, b and c". */
 const char *mail_and(Pool *pool, const LabStrings *names);
 const char *mail_capital(Pool *pool, const char *text);
+/* The subjects of what the patched side has on top of the baseline's patches; perhaps none. */
+json_object *mail_added_patches(json_object *result);
 /* "the patch", "the series" or "the revert", if that is all that the sides were asked to differ in;
  * else NULL. */
 const char *mail_change(json_object *report, json_object *result);
 /* "without the patch" and "with the patch", or what else tells the two kernels apart. */
 const char *mail_side(Pool *pool, json_object *report, json_object *result, int role);
-/* "Linux 6.12.1", with its commit if it has one. */
-const char *mail_release(Pool *pool, json_object *kernel);
+/* "Linux 6.12.1", with its commit, reverts, patches and command line. */
+const char *mail_kernel(Pool *pool, json_object *kernel);
 /* The case's label, with as much of its setting as tells it from the others. */
 const char *mail_case_name(Pool *pool, json_object *report, json_object *result,
 			   json_object *entry);
