@@ -119,7 +119,7 @@ void report_html_breakdowns(Markup *html, json_object *entry)
 			cells_of(html->pool, AT(metric, "breakdown"), MOST_ON_THE_PAGE);
 
 		report_put(html,
-			   "<p>%s</p>\n<div class=\"scroll\"><table class=\"figures\">\n"
+			   "<p>%s</p>\n<div class=\"scroll\"><table class=\"rows figures\">\n"
 			   "<tr><th>%s</th><th>%s</th><th>%s</th></tr>\n",
 			   title_of(html->pool, metric), headings[NAME], headings[BEFORE],
 			   headings[CHANGE]);

@@ -25,22 +25,32 @@ static void write_trace(Markup *html, json_object *frames)
 	report_put(html, "</pre>\n");
 }
 
+static void write_rest(Markup *html, guint count, guint most)
+{
+	if (count <= most)
+		return;
+	report_put(html, "<p class=\"faint\">%u more are in ", count - most);
+	report_put_link(html, "report.json", "report.json");
+	report_put(html, ".</p>\n");
+}
+
 static void write_findings(Markup *html, json_object *side)
 {
 	guint count = LENGTH(side, "findings");
 
 	for (guint i = 0; i < MIN(count, SHOWN_FINDINGS); i++) {
 		json_object *finding = ITEM(side, "findings", i);
+		gboolean harmless =
+			report_finding_is_minor(finding) || report_finding_is_expected(finding);
 
-		report_put(html, "<details class=\"finding\"%s><summary>%s</summary>\n",
-			   report_finding_is_minor(finding) ? "" : " open",
-			   report_finding(html->pool, finding, side));
+		report_put(html, "<details class=\"finding%s\"%s><summary>", harmless ? "" : " bad",
+			   harmless ? "" : " open");
+		report_put_names(html, report_finding(html->pool, finding, side));
+		report_put(html, "</summary>\n");
 		write_trace(html, AT(finding, "frames"));
 		report_put(html, "</details>\n");
 	}
-	if (count > SHOWN_FINDINGS)
-		report_put(html, "<p class=\"faint\">%u more are in report.json.</p>\n",
-			   count - SHOWN_FINDINGS);
+	write_rest(html, count, SHOWN_FINDINGS);
 }
 
 static void write_endings(Markup *html, json_object *side)
@@ -66,22 +76,6 @@ static void write_endings(Markup *html, json_object *side)
 	}
 }
 
-static void write_trials(Markup *html, json_object *side)
-{
-	if (!LENGTH(side, "trials"))
-		return;
-	report_put(html,
-		   "<details><summary>%s</summary>\n<div class=\"scroll\"><table>\n"
-		   "<tr><th>trial</th><th>outcome</th><th>seed</th></tr>\n",
-		   report_count(html->pool, LENGTH(side, "trials"), "trial"));
-	LAB_JSON_EACH (trial, AT(side, "trials"))
-		report_put(html, "<tr><td title=\"%s\">%s</td><td>%s</td><td>%s</td></tr>\n",
-			   TEXT(trial, "id"),
-			   report_keep(html->pool, g_path_get_basename(TEXT(trial, "id"))),
-			   TEXT(trial, "outcome"), json_object_get_string(AT(trial, "seed")));
-	report_put(html, "</table></div></details>\n");
-}
-
 static void write_sides(Markup *html, json_object *result, json_object *entry)
 {
 	report_put(html, "<div class=\"sides\">\n");
@@ -93,41 +87,46 @@ static void write_sides(Markup *html, json_object *result, json_object *entry)
 			   report_outcomes(html->pool, AT(side, "outcomes")));
 		write_findings(html, side);
 		write_endings(html, side);
-		write_trials(html, side);
+		report_html_trials(html, entry, side);
 		report_put(html, "</div>\n");
 	}
 	report_put(html, "</div>\n");
 }
 
+static void write_subtest(Markup *html, json_object *subtest)
+{
+	json_object *result = report_subtest_result(subtest);
+
+	report_put(html, "<tr><td>");
+	report_put_names(html, json_object_get_string(subtest));
+	report_put(html, "</td><td>%s</td><td>%s</td><td>",
+		   report_outcomes(html->pool, AT(result, "baseline")),
+		   report_outcomes(html->pool, AT(result, "patched")));
+	report_html_badge(html, TEXT(result, "verdict"));
+	report_put(html, "</td></tr>\n");
+}
+
 static void write_subtests(Markup *html, json_object *result, json_object *entry, gboolean changed)
 {
+	g_autoptr(GPtrArray) subtests = report_worst_first(AT(entry, "subtests"));
 	guint count = 0, shown = 0;
 
-	LAB_JSON_EACH (subtest, AT(entry, "subtests"))
+	LAB_EACH (json_object, subtest, subtests)
 		count += report_subtest_changed(subtest) == changed;
 	if (!count)
 		return;
 	report_put(html,
-		   "<details%s><summary>%s %s</summary>\n<div class=\"scroll\"><table>\n"
+		   "<details%s><summary>%s %s</summary>\n<div class=\"scroll\">"
+		   "<table class=\"rows subtests\">\n"
 		   "<tr><th>subtest</th><th>%s</th><th>%s</th><th>verdict</th></tr>\n",
 		   changed ? " open" : "", report_count(html->pool, count, "subtest"),
 		   changed ? "to look at" : "the same on both sides",
 		   report_side_name(result, BASELINE), report_side_name(result, PATCHED));
-	LAB_JSON_EACH (subtest, AT(entry, "subtests")) {
-		if (report_subtest_changed(subtest) != changed || shown++ >= SHOWN_SUBTESTS)
-			continue;
-		report_put(
-			html, "<tr><td>%s</td><td>%s</td><td>%s</td><td>",
-			json_object_get_string(subtest),
-			report_outcomes(html->pool, AT(report_subtest_result(subtest), "baseline")),
-			report_outcomes(html->pool, AT(report_subtest_result(subtest), "patched")));
-		report_html_badge(html, TEXT(report_subtest_result(subtest), "verdict"));
-		report_put(html, "</td></tr>\n");
-	}
+	LAB_EACH (json_object, subtest, subtests)
+		if (report_subtest_changed(subtest) == changed && shown++ < SHOWN_SUBTESTS)
+			write_subtest(html, subtest);
 	report_put(html, "</table></div>\n");
-	if (count > SHOWN_SUBTESTS)
-		report_put(html, "<p class=\"faint\">%u more are in report.json.</p>\n",
-			   count - SHOWN_SUBTESTS);
+	write_rest(html, count, SHOWN_SUBTESTS);
 	report_put(html, "</details>\n");
 }
 
@@ -145,25 +144,41 @@ static void write_setting(Markup *html, json_object *entry)
 		   report_machine(html->pool, AT(entry, "machine")));
 }
 
-void report_html_case(Markup *html, json_object *result, json_object *entry)
+static void write_heading(Markup *html, json_object *entry)
 {
 	const char *claim = report_claim(html->pool, entry);
 	const char *missed = report_missed(html->pool, NUMBER(entry, "missed_rate"));
 
-	report_put(html, "<h3>%s <span class=\"badge %s\">%s</span></h3>\n<p>%s %s</p>\n",
-		   TEXT(entry, "label"), lab_report_tone(report_case_tone(entry)),
-		   report_case_verdict(html->pool, entry),
-		   report_sentence(html->pool, TEXT(entry, "reason")), claim ?: "");
+	report_put(html, "<h3>");
+	report_put_names(html, TEXT(entry, "label"));
+	report_put(html, " <span class=\"badge %s\">%s</span></h3>\n",
+		   lab_report_tone(report_case_tone(entry)),
+		   report_case_verdict(html->pool, entry));
+	if (AT(entry, "description"))
+		report_put(html, "<p class=\"description\">%s</p>\n", TEXT(entry, "description"));
+	report_put(html, "<p>");
+	report_put_names(html, report_sentence(html->pool, TEXT(entry, "reason")));
+	report_put(html, " %s</p>\n", claim ?: "");
+	if (!IS(AT(entry, "expect"), "outcome", "ok"))
+		report_put(html, "<p class=\"faint\">The expected outcome is %s.</p>\n",
+			   TEXT(AT(entry, "expect"), "outcome"));
 	if (missed)
 		report_put(html, "<p class=\"faint\">%s</p>\n", missed);
+}
+
+void report_html_case(Markup *html, json_object *result, json_object *entry)
+{
+	write_heading(html, entry);
 	write_sides(html, result, entry);
 	write_subtests(html, result, entry, TRUE);
 	write_subtests(html, result, entry, FALSE);
 	report_html_metrics(html, result, entry);
 	report_html_breakdowns(html, entry);
 	report_html_callgraph(html, result, AT(entry, "callgraph"));
-	for (int role = BASELINE; role <= PATCHED; role++)
-		report_html_logs(html, report_side_name(result, role),
-				 AT(entry, report_roles[role]));
+	/* The logs of the side that went wrong come first. */
+	int first = IS(entry, "verdict", "fixed") ? BASELINE : PATCHED;
+
+	report_html_logs(html, entry, AT(entry, report_roles[first]));
+	report_html_logs(html, entry, AT(entry, report_roles[!first]));
 	write_setting(html, entry);
 }

@@ -9,7 +9,9 @@ static void write_judged(Markup *html, json_object *result, json_object *metric)
 {
 	Pool *pool = html->pool;
 
-	report_put(html, "<figure class=\"metric\">\n<figcaption><b>%s</b> ", TEXT(metric, "name"));
+	report_put(html, "<figure class=\"metric\">\n<figcaption><b>");
+	report_put_names(html, TEXT(metric, "name"));
+	report_put(html, "</b> ");
 	report_html_badge(html, TEXT(metric, "verdict"));
 	report_put(html, " %s &rarr; %s", report_amount(pool, metric, NUMBER(metric, "baseline")),
 		   report_amount(pool, metric, NUMBER(metric, "patched")));
@@ -27,38 +29,45 @@ static void write_unjudged(Markup *html, json_object *result, json_object *entry
 
 	report_put(html,
 		   "<details><summary>%s, not judged</summary>\n<div class=\"scroll\">"
-		   "<table class=\"figures\">\n<tr><th>metric</th><th>%s</th><th>%s</th>"
-		   "<th>change</th><th>clock</th></tr>\n",
+		   "<table class=\"rows figures\">\n<tr><th>metric</th><th>%s</th><th>%s</th>"
+		   "<th>change</th></tr>\n",
 		   report_count(pool, count, "other figure"), report_side_name(result, BASELINE),
 		   report_side_name(result, PATCHED));
-	LAB_JSON_EACH (metric, AT(entry, "metrics"))
-		if (!FLAG(metric, "judged"))
-			report_put(html,
-				   "<tr><td>%s</td><td>%s</td><td>%s</td><td>%s</td><td>%s</td></"
-				   "tr>\n",
-				   TEXT(metric, "name"),
-				   report_amount(pool, metric, NUMBER(metric, "baseline")),
-				   report_amount(pool, metric, NUMBER(metric, "patched")),
-				   report_metric_change(pool, metric), report_clock(pool, metric));
+	LAB_JSON_EACH (metric, AT(entry, "metrics")) {
+		if (FLAG(metric, "judged"))
+			continue;
+		report_put(html, "<tr><td>");
+		report_put_names(html, TEXT(metric, "name"));
+		report_put(html, " <span class=\"faint\">%s</span></td>",
+			   report_clock(pool, metric));
+		report_put(html, "<td>%s</td><td>%s</td><td>%s</td></tr>\n",
+			   report_amount(pool, metric, NUMBER(metric, "baseline")),
+			   report_amount(pool, metric, NUMBER(metric, "patched")),
+			   report_metric_change(pool, metric));
+	}
 	report_put(html, "</table></div></details>\n");
 }
 
 void report_html_metrics(Markup *html, json_object *result, json_object *entry)
 {
+	g_autoptr(GPtrArray) metrics = report_worst_first(AT(entry, "metrics"));
 	guint unjudged = 0;
 
-	LAB_JSON_EACH (metric, AT(entry, "metrics")) {
+	LAB_EACH (json_object, metric, metrics) {
 		if (FLAG(metric, "judged"))
 			write_judged(html, result, metric);
 		else
 			unjudged++;
 	}
-	if (LENGTH(entry, "metrics"))
-		LAB_JSON_EACH (caveat, AT(result, "caveats"))
-			report_put(html, "<p class=\"faint\">%s</p>\n",
-				   json_object_get_string(caveat));
+	if (!metrics->len)
+		return;
 	if (unjudged)
 		write_unjudged(html, result, entry, unjudged);
+	report_put(html,
+		   "<p class=\"faint legend\">A dot is one boot, and a bar the median. %s</p>\n",
+		   report_legend());
+	LAB_JSON_EACH (caveat, AT(result, "caveats"))
+		report_put(html, "<p class=\"faint\">%s</p>\n", json_object_get_string(caveat));
 }
 
 static void write_functions(Markup *html, json_object *result, json_object *callgraph)
@@ -69,7 +78,7 @@ static void write_functions(Markup *html, json_object *result, json_object *call
 		return;
 	report_put(
 		html,
-		"<div class=\"scroll\"><table class=\"figures\">\n<tr><th>function</th>"
+		"<div class=\"scroll\"><table class=\"rows figures\">\n<tr><th>function</th>"
 		"<th>own change</th><th>with callees</th><th>own, %s</th><th>own, %s</th></tr>\n",
 		report_side_name(result, BASELINE), report_side_name(result, PATCHED));
 	for (guint i = 0; i < MIN(LENGTH(callgraph, "functions"), SHOWN_FUNCTIONS); i++) {

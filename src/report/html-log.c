@@ -1,62 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Bounded excerpts of a trial's logs, which open at the line that matters. */
+#include "log.h"
 #include "markup.h"
 
-#define LEAD_LINES 3	 /* shown before that line */
+#define LEAD_LINES 6	 /* shown before that line */
 #define SHOWN_LINES 60	 /* shown from there */
 #define FOLDED_LINES 200 /* folded away on either side */
-#define TAIL_LINES 25
+#define TAIL_LINES 16	 /* few enough that the last is in sight without scrolling */
 #define LINE_BYTES 400
-#define TRIALS_A_SIDE 3
+#define LINKED_TRIALS 10
 
-typedef struct {
-	GMappedFile *file;
-	const char *data;
-	GArray *starts; /* gsize: the offset of each line, and of the end */
-	guint lines;
-	guint marked; /* the lines to highlight, from 0 */
-	guint marked_end;
-} Log;
-
-static void log_clear(Log *log)
-{
-	g_clear_pointer(&log->file, g_mapped_file_unref);
-	g_clear_pointer(&log->starts, g_array_unref);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Log, log_clear)
-
-static gboolean log_open(Log *log, const Markup *html, const char *trial, const char *name)
-{
-	g_autofree char *path = lab_runfolder_path(html->folder, trial, name);
-
-	log->file = g_mapped_file_new(path, FALSE, NULL);
-	if (!log->file)
-		return FALSE;
-	gsize length = MIN(g_mapped_file_get_length(log->file), 2 * LAB_LOG_LIMIT);
-
-	log->data = g_mapped_file_get_contents(log->file);
-	log->starts = g_array_new(FALSE, FALSE, sizeof(gsize));
-	for (gsize at = 0; at < length; log->lines++) {
-		const char *end = memchr(log->data + at, '\n', length - at);
-
-		g_array_append_val(log->starts, at);
-		at = end ? (gsize)(end + 1 - log->data) : length;
-	}
-	g_array_append_val(log->starts, length);
-	return log->lines > 0;
-}
+const TrialLog report_trial_logs[] = {
+	{ LAB_FILE_CONSOLE, "console" },
+	{ LAB_FILE_STDOUT, "output" },
+	{ LAB_FILE_STDERR, "error output" },
+	{ LAB_FILE_SETUP, "set-up output" },
+	{ 0 },
+};
 
 static void write_lines(Markup *html, const Log *log, guint from, guint to)
 {
-	gsize before = html->out->len;
-
 	report_put(html, "<pre class=\"log\">");
 	for (guint i = from; i < to; i++) {
-		const char *line = log->data + g_array_index(log->starts, gsize, i);
-		gssize length = log->data + g_array_index(log->starts, gsize, i + 1) - line;
-
-		while (length && (line[length - 1] == '\n' || line[length - 1] == '\r'))
-			length--;
+		gssize length;
+		const char *line = report_log_line(log, i, &length);
 		g_autofree char *text = lab_text_terminal(line, MIN(length, LINE_BYTES));
 		const char *cut = length > LINE_BYTES ? " [...]" : "";
 
@@ -66,7 +33,6 @@ static void write_lines(Markup *html, const Log *log, guint from, guint to)
 			report_put(html, "%s%s\n", text, cut);
 	}
 	report_put(html, "</pre>\n");
-	html->log_budget -= (gssize)(html->out->len - before);
 }
 
 static void write_folded(Markup *html, const Log *log, guint from, guint to)
@@ -84,91 +50,109 @@ static guint back(guint line, guint count)
 	return line - MIN(line, count);
 }
 
-static void write_log(Markup *html, const Log *log, const char *title, const char *path, guint from)
+static void write_excerpt(Markup *html, const Log *log, guint from)
 {
 	guint to = MIN(from + SHOWN_LINES, log->lines);
+	gsize before = html->out->len;
 
-	report_put(html, "<details class=\"console\"%s><summary>%s</summary>\n",
-		   log->marked_end ? " open" : "", title);
-	if (html->log_budget > 0) {
-		write_folded(html, log, back(from, FOLDED_LINES), from);
-		write_lines(html, log, from, to);
-		write_folded(html, log, to, MIN(to + FOLDED_LINES, log->lines));
+	if (html->log_budget <= 0) {
+		report_put(html, "<p class=\"faint\">This page has no room for more logs.</p>\n");
+		return;
 	}
-	report_put(html, "<small>All %s: %s</small></details>\n",
-		   report_count(html->pool, log->lines, "line"), path);
+	write_folded(html, log, back(from, FOLDED_LINES), from);
+	write_lines(html, log, from, to);
+	write_folded(html, log, to, MIN(to + FOLDED_LINES, log->lines));
+	html->log_budget -= (gssize)(html->out->len - before);
 }
 
-static guint count_lines(const char *text)
+static void write_other_trials(Markup *html, const ShownTrial *shown, const char *file)
 {
 	guint count = 0;
 
-	for (; *text; text++)
-		count += *text == '\n' || !text[1];
-	return MAX(count, 1);
+	LAB_EACH (json_object, trial, shown->trials) {
+		const char *path =
+			trial == shown->trial ? NULL : report_html_log_path(html, trial, file);
+
+		if (!path || ++count > LINKED_TRIALS)
+			continue;
+		report_put(html, "%s<span class=\"name\">", count > 1 ? " " : " Other trials: ");
+		report_put_link(html, path, report_html_trial_name(html, trial));
+		report_put(html, " (%s)</span>", TEXT(trial, "outcome"));
+	}
+	if (count > LINKED_TRIALS)
+		report_put(html, " and %u more in the list of trials.", count - LINKED_TRIALS);
 }
 
-/* Where to open a console: at its finding, or else the dump of a hang, or else its end. */
-static guint find_focus(Log *log, json_object *trial, json_object *finding)
+/* KUnit's results are in the console, where the kernel's other talk of failure is harmless. */
+static void mark_failure(Log *log, const ShownTrial *shown, gboolean console)
 {
-	gsize dump = lab_json_get_int(trial, "dump_offset");
+	if ((console && report_log_mark_finding(log, shown->finding)) || !shown->unexpected ||
+	    (shown->subtest && report_log_mark_subtest(log, shown->subtest)))
+		return;
+	if (console)
+		report_log_mark_subtest(log, NULL);
+	else
+		report_log_mark_failure(log);
+}
 
-	if (finding && INT(finding, "line") >= 1 && INT(finding, "line") <= (int)log->lines) {
-		log->marked = INT(finding, "line") - 1;
-		log->marked_end = log->marked + count_lines(TEXT(finding, "text"));
+/* Where to open a log: at its mark, or else the dump of a hang, or else its end. */
+static guint first_line(const Log *log, gsize dump)
+{
+	if (log->marked_end)
 		return back(log->marked, LEAD_LINES);
-	}
 	for (guint i = 0; dump && i < log->lines; i++)
 		if (g_array_index(log->starts, gsize, i) >= dump)
 			return back(i, TAIL_LINES);
 	return back(log->lines, TAIL_LINES);
 }
 
-static void write_trial(Markup *html, const char *side, json_object *trial, json_object *finding)
+static void write_log(Markup *html, const ShownTrial *shown, const TrialLog *kind, Log *log)
 {
-	static const struct {
-		const char *file;
-		const char *title;
-	} logs[] = {
-		{ LAB_FILE_CONSOLE, "Console" },
-		{ LAB_FILE_STDOUT, "Output" },
-		{ LAB_FILE_STDERR, "Error output" },
-	};
+	json_object *trial = shown->trial;
+	gboolean console = g_str_equal(kind->file, LAB_FILE_CONSOLE);
+	gboolean expected = report_finding_is_expected(shown->finding);
 
-	for (gsize i = 0; i < G_N_ELEMENTS(logs); i++) {
+	mark_failure(log, shown, console);
+	/* With no line to point at, the end of the output is the best hint. */
+	gboolean open = log->marked_end ? !(console && expected) :
+					  shown->unexpected && !shown->finding &&
+						  g_str_equal(kind->file, LAB_FILE_STDOUT);
+
+	report_put(html, "<details class=\"console%s\"%s><summary>The %s of ",
+		   console && expected ? " expected" : "", open ? " open" : "", kind->name);
+	report_put_names(html, report_html_trial_name(html, trial));
+	report_put(html, " (%s%s)</summary>\n", TEXT(trial, "outcome"),
+		   expected && !shown->unexpected ? ", expected" : "");
+	write_excerpt(html, log, first_line(log, console ? INT(trial, "dump_offset") : 0));
+	report_put(html, "<small>");
+	report_put_link(html, report_say(html->pool, "%s/%s", TEXT(trial, "id"), kind->file),
+			"The whole log");
+	report_put(html, " has %s.", report_count(html->pool, log->lines, "line"));
+	write_other_trials(html, shown, kind->file);
+	report_put(html, "</small></details>\n");
+}
+
+static void write_absence(Markup *html, const ShownTrial *shown, const TrialLog *kind,
+			  gboolean exists)
+{
+	report_put(html, "<p class=\"faint silent\">The %s of ", kind->name);
+	report_put_names(html, report_html_trial_name(html, shown->trial));
+	report_put(html, " (%s) is %s.", TEXT(shown->trial, "outcome"),
+		   exists ? "empty" : "not in the run's folder");
+	write_other_trials(html, shown, kind->file);
+	report_put(html, "</p>\n");
+}
+
+void report_html_trial_logs(Markup *html, const ShownTrial *shown)
+{
+	for (const TrialLog *kind = report_trial_logs; kind->file; kind++) {
 		g_auto(Log) log = { 0 };
+		gboolean exists = report_log_open(&log, html->folder, shown->trial, kind->file);
 
-		if (!log_open(&log, html, TEXT(trial, "id"), logs[i].file))
-			continue;
-		guint from = i ? back(log.lines, TAIL_LINES) : find_focus(&log, trial, finding);
-
-		write_log(html, &log,
-			  report_say(html->pool, "%s of %s (%s)", logs[i].title, side,
-				     TEXT(trial, "outcome")),
-			  report_say(html->pool, "%s/%s", TEXT(trial, "id"), logs[i].file), from);
+		if (log.lines)
+			write_log(html, shown, kind, &log);
+		else if (g_str_equal(kind->file, LAB_FILE_STDOUT) &&
+			 (exists || !IS(shown->trial, "outcome", "skip")))
+			write_absence(html, shown, kind, exists);
 	}
-}
-
-static json_object *first_finding(json_object *side, json_object *trial)
-{
-	LAB_JSON_EACH (finding, AT(side, "findings"))
-		if (IS(finding, "trial", TEXT(trial, "id")) && !report_finding_is_minor(finding))
-			return finding;
-	return NULL;
-}
-
-void report_html_logs(Markup *html, const char *name, json_object *side)
-{
-	g_autoptr(GPtrArray) telling = report_telling_trials(side);
-	guint shown = 0;
-
-	LAB_JSON_EACH (trial, AT(side, "trials")) {
-		json_object *finding = first_finding(side, trial);
-
-		if ((finding || g_ptr_array_find(telling, trial, NULL)) && shown++ < TRIALS_A_SIDE)
-			write_trial(html, name, trial, finding);
-	}
-	/* Where all went well, one trial stands for the rest, and leaves room for later faults. */
-	if (!shown && LENGTH(side, "trials") && html->log_budget > REPORT_LOG_BUDGET / 2)
-		write_trial(html, name, ITEM(side, "trials", 0), NULL);
 }

@@ -4,6 +4,8 @@
 
 #include "words.h"
 
+#include "lab/report/html.h"
+
 #define REPORT_LOG_BUDGET (4 * LAB_MIB)
 
 typedef struct {
@@ -15,6 +17,9 @@ typedef struct {
 
 /* markup.c: lab_markup_put(), to the page. */
 void report_put(Markup *markup, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void report_put_names(Markup *html, const char *text);
+/* A link to a file of the run's folder. It is relative, so it holds wherever that is served. */
+void report_put_link(Markup *html, const char *path, const char *text);
 
 /* assets/report.css */
 extern const char report_style_sheet[];
@@ -35,8 +40,30 @@ void report_html_callgraph(Markup *html, json_object *result, json_object *callg
 void report_html_diagnostics(Markup *html, json_object *result);
 void report_html_kernels(Markup *html, json_object *result);
 
-/* html-log.c: excerpts of the logs of the trials that tell most about a side. */
-void report_html_logs(Markup *html, const char *name, json_object *side);
+/* html-trials.c: `side` is the case's `baseline` or `patched`. */
+void report_html_trials(Markup *html, json_object *entry, json_object *side);
+/* Excerpts of the logs of the trials that tell most about the side. */
+void report_html_logs(Markup *html, json_object *entry, json_object *side);
+const char *report_html_trial_name(Markup *html, json_object *trial);
+/* Within the run's folder, or NULL if the log is empty or missing. */
+const char *report_html_log_path(Markup *html, json_object *trial, const char *file);
+
+/* html-log.c */
+typedef struct {
+	const char *file;
+	const char *name;
+} TrialLog;
+extern const TrialLog report_trial_logs[]; /* up to one without a file */
+
+typedef struct {
+	const GPtrArray *trials; /* all of its side */
+	json_object *trial;
+	json_object *finding; /* to open its console at, or NULL */
+	const char *subtest;  /* whose failure matters most, or NULL */
+	gboolean unexpected;  /* its outcome is not the one that the case expects */
+} ShownTrial;
+
+void report_html_trial_logs(Markup *html, const ShownTrial *shown);
 
 /* plot.c */
 void report_plot_samples(Markup *html, json_object *result, json_object *metric);
