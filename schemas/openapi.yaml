@@ -183,6 +183,7 @@ paths:
     parameters: [*name]
     get:
       summary: A run's report, as `labctl report` gives it
+      description: If the format is `html` and the request accepts `text/html`, an error is a page too.
       parameters:
         - {name: format, in: query, schema: {enum: [text, html, json, junit, kcidb, mail, lcov], default: json}}
         - {name: colour, in: query, description: For a terminal., schema: {enum: [0, 1], default: 0}}
@@ -227,6 +228,16 @@ paths:
         "200":
           description: As text or as bytes, whatever its name suggests.
           content: {text/plain: {}, application/octet-stream: {}}
+        default: *error
+
+  /api/v1/runs/{name}/{path}:
+    parameters:
+      - *name
+      - {name: path, in: path, required: true, description: As under `files/`., schema: {type: string}}
+    get:
+      summary: The same file, where the relative links of the HTML report lead
+      responses:
+        "200": {description: Always as text., content: {text/plain: {}}}
         default: *error
 
   /api/v1/nights:
@@ -311,7 +322,12 @@ paths:
   /runs/{name}/files:
     get: {summary: "Dashboard: a run's files", parameters: [*name], responses: *page}
   /regressions:
-    get: {summary: "Dashboard: regressions and nights", responses: *page}
+    get:
+      summary: "Dashboard: regressions and nights"
+      parameters:
+        - {name: nights, in: query, schema: {type: integer, minimum: 1, maximum: 366, default: 14}}
+        - {name: closed, in: query, schema: {type: integer, minimum: 0, maximum: 1000, default: 20}}
+      responses: *page
   /trends:
     get: {summary: "Dashboard: each metric by night", parameters: [*trendNights], responses: *page}
 

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from chromium import browser  # noqa: F401
 from linux import linux_clone, linux_git  # noqa: F401
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -110,6 +110,14 @@ class Labd:
             self.silent.close()
             self.short.cleanup()
 
+    def url(self, path):
+        return f"http://127.0.0.1:{self.port}{path}"
+
+    def let_in(self, browser):
+        """Gives a browser the token once, as a person would. Gives a function to visit a path."""
+        browser.open(f"http://me:{TOKEN}@127.0.0.1:{self.port}/healthz")
+        return lambda path, **options: browser.open(self.url(path), **options)
+
     def tcp(self):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=DEADLINE)
 

@@ -7,7 +7,6 @@ import json
 import runpy
 import tarfile
 from pathlib import Path
-from types import SimpleNamespace
 
 import jsonschema
 import pytest
@@ -15,9 +14,7 @@ import yaml
 
 TESTS = Path(__file__).resolve().parents[1]
 SUPPORT = runpy.run_path(TESTS / "labd.py")
-Labd, TOKEN = SUPPORT["Labd"], SUPPORT["TOKEN"]
-CHROMIUM = runpy.run_path(TESTS / "e2e" / "test_report.py")
-CHROMIUM["FLAGS"].append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+Labd = SUPPORT["Labd"]
 
 MARKUP = "<script id=odd>document.title='ran'</script>\"'&amp;"
 SCENARIO = r"""
@@ -50,20 +47,11 @@ def labd(module_lab):
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory, labd):
-    """It has been given the token once, as a person would give it."""
-    with CHROMIUM["Browser"](tmp_path_factory.mktemp("chromium")) as tab:
-        def visit(path, user="", **options):
-            url = f"http://{user}127.0.0.1:{labd.port}{path}"
-            tab.open(SimpleNamespace(as_uri=lambda: url), **options)
-
-        def follow(selector):
-            link = f"document.querySelector('{selector}')"
-            visit(tab.evaluate(f"{link}.pathname + {link}.search"))
-
-        tab.visit, tab.follow = visit, follow
-        visit("/", user=f"me:{TOKEN}@")
-        yield tab
+def browser(browser, labd):
+    browser.visit = labd.let_in(browser)
+    yield browser
+    # The overview would go on reloading.
+    browser.open("about:blank")
 
 
 @pytest.mark.parametrize("path", [
@@ -76,7 +64,7 @@ def test_a_page_stands_alone_fits_a_phone_and_keeps_text_as_text(labd, browser, 
     assert asked and all(url.startswith(f"http://127.0.0.1:{labd.port}/") for url in asked)
     assert browser.texts("nav a") == ["Overview", "Jobs", "Runs", "Regressions", "Trends"]
     assert not browser.texts("script, #odd, form")
-    assert browser.evaluate("document.documentElement.scrollWidth") <= 360
+    assert not browser.too_wide() and not browser.broken_names()
 
 
 def test_the_overview_shows_the_queue_hosts_regressions_and_runs(labd, browser):
@@ -99,6 +87,15 @@ def test_links_lead_from_a_job_to_its_report(labd, browser):
     assert [response["status"] for response in framed] == [200]
     browser.visit(browser.evaluate("document.querySelector('iframe').getAttribute('src')"))
     assert browser.texts("h1") == ["pass"]
+
+
+def test_a_served_report_leads_to_a_whole_log(labd, browser):
+    browser.visit(f"/api/v1/runs/{labd.run}/report?format=html")
+    browser.events.clear()
+    browser.evaluate("document.querySelector('.console a[href$=\"stdout.log\"]').click()")
+    browser.wait_for("Page.loadEventFired")
+    assert browser.evaluate("document.body.textContent").startswith("<script id=odd>")
+    assert browser.evaluate("[document.title, window.origin]") == ["", "null"]
 
 
 def test_runs_come_in_pages(browser):
@@ -128,7 +125,7 @@ def test_a_trend_has_a_point_for_each_night_and_a_regression_stands_higher(labd,
     browser.visit("/trends")
     assert len(browser.texts("svg.trend")) == 2
     points = browser.evaluate("""Array.from(
-        document.querySelectorAll('article:last-child circle'),
+        document.querySelectorAll('article:first-child circle'),
         dot => [dot.getBoundingClientRect().x, dot.getBoundingClientRect().y,
                 dot.parentNode.getAttribute('href')])""")
     across, down, links = zip(*points)

@@ -3,11 +3,7 @@
 
 import http.server
 import json
-import os
-import select
 import shutil
-import signal
-import subprocess
 import threading
 
 import jsonschema
@@ -42,81 +38,6 @@ VERDICTS = {"fix": "pass", "cost": "regression", "undecided": "inconclusive"}
 STATUSES = {"fix": 0, "cost": 1, "undecided": 3}
 each_run = pytest.mark.parametrize("name", VERDICTS)
 
-FLAGS = [
-    "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-    "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe",
-]
-DEADLINE = 120
-
-
-class Browser:
-    """A tab of headless Chromium. `events` holds what it has reported of the present page."""
-
-    def __init__(self, profile):
-        program = shutil.which("chromium") or shutil.which("chromium-browser")
-        assert program, "these tests need chromium on the PATH"
-        flags = FLAGS + ["--no-sandbox"] * (os.geteuid() == 0) + [f"--user-data-dir={profile}"]
-        # Chromium reads commands from descriptor 3 and answers on 4.
-        self.process = subprocess.Popen(
-            ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh", program, *flags],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-            bufsize=0, start_new_session=True,
-        )
-        self.unread = b""
-        self.events = []
-        self.session = {}
-
-    def __enter__(self):
-        target = self.call("Target.createTarget", url="about:blank")
-        self.session = self.call("Target.attachToTarget", flatten=True, **target)
-        self.call("Page.enable")
-        self.call("Network.enable")
-        return self
-
-    def __exit__(self, *exception):
-        os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
-
-    def receive(self):
-        while b"\0" not in self.unread:
-            assert select.select([self.process.stdout], [], [], DEADLINE)[0], "Chromium is silent"
-            data = self.process.stdout.read(1 << 20)
-            assert data, "Chromium has exited"
-            self.unread += data
-        message, self.unread = self.unread.split(b"\0", 1)
-        return json.loads(message)
-
-    def call(self, method, **params):
-        command = {"id": 1, "method": method, "params": params, **self.session}
-        self.process.stdin.write(json.dumps(command).encode() + b"\0")
-        while "id" not in (message := self.receive()):
-            self.events.append(message)
-        assert "result" in message, message
-        return message["result"]
-
-    def open(self, path, width=1100, scheme="light"):
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=800,
-                  deviceScaleFactor=1, mobile=False)
-        self.call("Emulation.setEmulatedMedia",
-                  features=[{"name": "prefers-color-scheme", "value": scheme}])
-        self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
-        while not self.reported("Page.loadEventFired"):
-            self.events.append(self.receive())
-
-    def reported(self, method):
-        return [event["params"] for event in self.events if event["method"] == method]
-
-    def evaluate(self, expression):
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
-        assert "exceptionDetails" not in answer, answer
-        return answer["result"].get("value")
-
-    def texts(self, selector):
-        found = f"document.querySelectorAll({json.dumps(selector)})"
-        return self.evaluate(f"Array.from({found}, element => element.textContent)")
-
 
 @pytest.fixture(scope="module")
 def runs(module_lab):
@@ -125,12 +46,6 @@ def runs(module_lab):
     for name, status in STATUSES.items():
         module_lab("run", scenario, "--case", name, "--out", name, status=status)
     return {name: module_lab.folder / name for name in STATUSES}
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with Browser(tmp_path_factory.mktemp("chromium")) as tab:
-        yield tab
 
 
 @pytest.fixture
@@ -194,9 +109,9 @@ def test_a_guests_escape_codes_reach_no_format(lab, runs, form):
 def test_the_page_stands_alone_and_fits_a_phone(browser, runs, name):
     page = runs[name] / "report.html"
     browser.open(page, width=360)
-    browser.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    browser.unfold()
     assert browser.texts("body > :first-child h1") == [VERDICTS[name]]
-    assert browser.evaluate("document.documentElement.scrollWidth") <= 360
+    assert not browser.too_wide()
     assert browser.texts(".command")[0].endswith(f"scenario.yaml --case {name}")
     requests = browser.reported("Network.requestWillBeSent")
     assert [sent["request"]["url"] for sent in requests] == [page.as_uri()]

@@ -68,6 +68,19 @@ gboolean api_file(Request *request, GError **error)
 	return reply_file(request, binary ? "application/octet-stream" : TYPE_TEXT, fd, 0);
 }
 
+/*
+ * Where a report's relative links lead. It is always text, as the report's sandbox would block the
+ * download of a console that holds a NUL.
+ */
+gboolean api_linked_file(Request *request, GError **error)
+{
+	request->framed = request_takes_html(request);
+	return reply_file(request, TYPE_TEXT,
+			  lab_store_open_file(request->server->store, request->args->pdata[0],
+					      request->args->pdata[1], error),
+			  0);
+}
+
 /* The page that the run saved, unless the run has gone on since; or -1. */
 static int open_saved_page(const Request *request)
 {
@@ -143,6 +156,7 @@ gboolean api_report(Request *request, GError **error)
 			report_command(request, format, error) :
 			NULL;
 
+	request->framed = g_str_equal(format, "html") && request_takes_html(request);
 	if (!argv)
 		return FALSE;
 	return (g_str_equal(format, "html") &&

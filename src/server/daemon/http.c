@@ -18,6 +18,11 @@ const char *request_query(const Request *request, const char *name)
 	return value && *value ? value : NULL;
 }
 
+gboolean request_takes_html(const Request *request)
+{
+	return strstr(request_header(request, MHD_HTTP_HEADER_ACCEPT) ?: "", "text/html") != NULL;
+}
+
 gboolean request_number(const Request *request, const char *name, gint64 least, gint64 most,
 			gint64 *value, GError **error)
 {
@@ -75,8 +80,7 @@ static Request *request_new(Listener *listener, struct MHD_Connection *connectio
 	request->setup = server_setup(listener->server);
 	request->connection = connection;
 	request->args = lab_strings_new();
-	request->page = !g_str_has_prefix(url, "/api/") &&
-			strstr(request_header(request, MHD_HTTP_HEADER_ACCEPT) ?: "", "text/html");
+	request->page = !g_str_has_prefix(url, "/api/") && request_takes_html(request);
 	return request;
 }
 

@@ -27,6 +27,7 @@ typedef struct {
 	struct MHD_Connection *connection;
 	const Route *route;
 	gboolean page;	  /* a person asked, so an error is a page too */
+	gboolean framed;  /* the same, for what stands in the frame of a run's page */
 	LabStrings *args; /* what stood for each {name} of the route */
 	gint64 received;
 	gint64 limit;
@@ -61,6 +62,7 @@ void http_complete(void *listener, struct MHD_Connection *connection, void **sta
 /* Each is NULL if it is not there. An empty query value is not. */
 const char *request_header(const Request *request, const char *name);
 const char *request_query(const Request *request, const char *name);
+gboolean request_takes_html(const Request *request);
 /* These two leave *value as it is if the query does not have it. */
 gboolean request_number(const Request *request, const char *name, gint64 least, gint64 most,
 			gint64 *value, GError **error);
@@ -101,23 +103,24 @@ json_object *status_describe(const Request *request, GError **error);
 /* The job, or the run, that the route's first argument names. */
 json_object *runs_find(const Request *request, GError **error);
 json_object *jobs_find(const Request *request, GError **error);
-/* These three follow the query. */
+/* These two follow the query. */
 json_object *jobs_list(const Request *request, GError **error);
 json_object *runs_list(const Request *request, GError **error);
-json_object *nights_trends(const Request *request, GError **error);
+json_object *nights_trends(const Request *request, gint64 nights, GError **error);
 json_object *nights_regressions(const Request *request, gint64 closed, GError **error);
 json_object *nights_list(const Request *request, gint64 limit, GError **error);
 json_object *nights_counts(const Request *request, GError **error);
 
 #define LIST_DEFAULT 50
 #define LIST_MOST 1000
+#define NIGHTS_DEFAULT 30
 
 /* ---- Handlers ---- */
 
 Handler api_has_blob, api_expect_blob, api_put_blob, api_expect_job, api_submit, api_jobs, api_job,
 	api_cancel, api_log;
 Handler api_build, api_put_build;
-Handler api_runs, api_run, api_report, api_files, api_file;
+Handler api_runs, api_run, api_report, api_files, api_file, api_linked_file;
 Handler api_regressions, api_trends, api_nights;
 Handler api_status, api_health, api_metrics;
 Handler page_home, page_jobs, page_job, page_runs, page_run, page_files, page_regressions,

@@ -2,8 +2,7 @@
 /* The API of the nightlies' history. */
 #include "http.h"
 
-#define TREND_NIGHTS 30
-#define MOST_NIGHTS 366
+#include "lab/dashboard.h"
 
 json_object *nights_regressions(const Request *request, gint64 closed, GError **error)
 {
@@ -26,13 +25,10 @@ json_object *nights_counts(const Request *request, GError **error)
 	return lab_history_counts(request->server->history, error);
 }
 
-json_object *nights_trends(const Request *request, GError **error)
+json_object *nights_trends(const Request *request, gint64 nights, GError **error)
 {
 	SERVER_LOCK(&request->server->history_lock);
-	gint64 nights = TREND_NIGHTS;
 
-	if (!request_number(request, "nights", 1, MOST_NIGHTS, &nights, error))
-		return NULL;
 	return lab_history_trends(request->server->history, nights, error);
 }
 
@@ -46,13 +42,16 @@ gboolean api_regressions(Request *request, GError **error)
 
 gboolean api_nights(Request *request, GError **error)
 {
-	gint64 limit = TREND_NIGHTS;
+	gint64 limit = NIGHTS_DEFAULT;
 
-	return request_number(request, "limit", 1, MOST_NIGHTS, &limit, error) &&
+	return request_number(request, "limit", 1, LAB_DASHBOARD_NIGHTS, &limit, error) &&
 	       reply_list(request, "nights", nights_list(request, limit, error));
 }
 
 gboolean api_trends(Request *request, GError **error)
 {
-	return reply_list(request, "trends", nights_trends(request, error));
+	gint64 nights = NIGHTS_DEFAULT;
+
+	return request_number(request, "nights", 1, LAB_DASHBOARD_NIGHTS, &nights, error) &&
+	       reply_list(request, "trends", nights_trends(request, nights, error));
 }

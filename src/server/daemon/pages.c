@@ -24,13 +24,32 @@ gboolean page_home(Request *request, GError **error)
 	return nights && reply_page(request, lab_dashboard_home(status, runs, regressions, nights));
 }
 
+static LabDashboardPart part_asked(const Request *request, const char *filter)
+{
+	return (LabDashboardPart){ .filter = request_query(request, filter),
+				   .limit = request_query(request, "limit"),
+				   .before = request_query(request, "before") };
+}
+
+static json_object *last_of(json_object *list)
+{
+	gsize length = lab_json_length(list);
+
+	return length ? json_object_array_get_idx(list, length - 1) : NULL;
+}
+
 gboolean page_jobs(Request *request, GError **error)
 {
 	g_autoptr(json_object) jobs = jobs_list(request, error);
+	LabDashboardPart part = part_asked(request, "state");
+	const LabJobFilter next = { .state = part.filter,
+				    .before = lab_json_get_int(last_of(jobs), "id"),
+				    .limit = 1 };
+	g_autoptr(json_object) older =
+		jobs ? lab_store_jobs(request->server->store, &next, error) : NULL;
 
-	return jobs &&
-	       reply_page(request, lab_dashboard_jobs(jobs, request_query(request, "state"),
-						      lab_json_length(jobs) >= LIST_DEFAULT));
+	part.more = last_of(jobs) && last_of(older);
+	return older && reply_page(request, lab_dashboard_jobs(jobs, &part));
 }
 
 /* The last whole lines of a job's log. */
@@ -64,10 +83,13 @@ gboolean page_job(Request *request, GError **error)
 gboolean page_runs(Request *request, GError **error)
 {
 	g_autoptr(json_object) runs = runs_list(request, error);
+	LabDashboardPart part = part_asked(request, "verdict");
+	const char *last = lab_json_get_text(last_of(runs), "name");
+	g_autoptr(json_object) older =
+		runs ? lab_store_runs(request->server->store, part.filter, last, 1, error) : NULL;
 
-	return runs &&
-	       reply_page(request, lab_dashboard_runs(runs, request_query(request, "verdict"),
-						      lab_json_length(runs) >= LIST_DEFAULT));
+	part.more = last && last_of(older);
+	return older && reply_page(request, lab_dashboard_runs(runs, &part));
 }
 
 gboolean page_run(Request *request, GError **error)
@@ -87,16 +109,27 @@ gboolean page_files(Request *request, GError **error)
 
 gboolean page_regressions(Request *request, GError **error)
 {
-	g_autoptr(json_object) regressions = nights_regressions(request, CLOSED_REGRESSIONS, error);
-	g_autoptr(json_object) nights =
-		regressions ? nights_list(request, RECENT_NIGHTS, error) : NULL;
+	gint64 closed = CLOSED_REGRESSIONS, limit = RECENT_NIGHTS;
 
-	return nights && reply_page(request, lab_dashboard_regressions(regressions, nights));
+	if (!request_number(request, "closed", 0, LAB_DASHBOARD_CLOSED, &closed, error) ||
+	    !request_number(request, "nights", 1, LAB_DASHBOARD_NIGHTS, &limit, error))
+		return FALSE;
+	g_autoptr(json_object) regressions = nights_regressions(request, closed, error);
+	g_autoptr(json_object) nights = regressions ? nights_list(request, limit, error) : NULL;
+	g_autoptr(json_object) counts = nights ? nights_counts(request, error) : NULL;
+
+	return counts &&
+	       reply_page(request, lab_dashboard_regressions(regressions, nights, counts));
 }
 
 gboolean page_trends(Request *request, GError **error)
 {
-	g_autoptr(json_object) trends = nights_trends(request, error);
+	gint64 nights = NIGHTS_DEFAULT;
 
-	return trends && reply_page(request, lab_dashboard_trends(trends));
+	if (!request_number(request, "nights", 1, LAB_DASHBOARD_NIGHTS, &nights, error))
+		return FALSE;
+	g_autoptr(json_object) trends = nights_trends(request, nights, error);
+	g_autoptr(json_object) counts = trends ? nights_counts(request, error) : NULL;
+
+	return counts && reply_page(request, lab_dashboard_trends(trends, nights, counts));
 }

@@ -94,9 +94,14 @@ void reply_error(Request *request, const GError *error)
 	request->status = status_of(error);
 	if (request->status == MHD_HTTP_INTERNAL_SERVER_ERROR)
 		lab_note(request->server->env, "A request failed: %s", error->message);
+	const char *title = MHD_get_reason_phrase_for(request->status);
+
+	if (request->framed) {
+		reply_text(request, TYPE_HTML, lab_dashboard_error(title, error->message, TRUE));
+		return;
+	}
 	if (request->page) {
-		reply_page(request, lab_dashboard_error(MHD_get_reason_phrase_for(request->status),
-							error->message));
+		reply_page(request, lab_dashboard_error(title, error->message, FALSE));
 		return;
 	}
 	json_object *document = json_object_new_object();

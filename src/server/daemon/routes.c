@@ -24,6 +24,7 @@ static const Route routes[] = {
 	{ "GET", API "/runs/{name}/report", api_report, NULL },
 	{ "GET", API "/runs/{name}/files", api_files, NULL },
 	{ "GET", API "/runs/{name}/files/{path}", api_file, NULL },
+	{ "GET", API "/runs/{name}/{path}", api_linked_file, NULL }, /* after those it also fits */
 	{ "GET", API "/nights", api_nights, NULL },
 	{ "GET", API "/regressions", api_regressions, NULL },
 	{ "GET", API "/trends", api_trends, NULL },
@@ -103,6 +104,6 @@ char *routes_methods(const char *url)
 
 	for (const Route *route = routes; route->path; route++)
 		if (matches(route->path, url, args))
-			lab_strings_add(methods, route->method, NULL);
+			lab_strings_add_unique(methods, route->method);
 	return lab_strings_join(methods, ", ");
 }

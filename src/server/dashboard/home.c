@@ -48,13 +48,17 @@ static void write_regressions(Page *page, json_object *regressions)
 			break;
 		PUT(page, "<tr><td>");
 		page_badge(page, TEXT(regression, "state"));
-		PUT(page,
-		    "</td><td class=\"wide\"><a "
-		    "href=\"/regressions#r%s\">%s</a><small>%s</small></td><td>%s</td></tr>\n",
-		    TEXT(regression, "id"), TEXT(regression, "title"), TEXT(regression, "where"),
+		PUT(page, "</td><td class=\"wide\">");
+		page_link(page, page_say(page, "/regressions#r%s", TEXT(regression, "id")),
+			  TEXT(regression, "title"));
+		page_remark(page, TEXT(regression, "where"));
+		PUT(page, "</td><td data-label=\"since\">%s</td></tr>\n",
 		    TEXT(regression, "first_tag"));
 	}
 	page_end_table(page);
+	if (lab_json_length(regressions) > SHOWN_REGRESSIONS)
+		PUT(page, "<p class=\"rest\"><a href=\"/regressions\">And %d more</a></p>\n",
+		    (int)lab_json_length(regressions) - SHOWN_REGRESSIONS);
 	PUT(page, "</section>\n");
 }
 
@@ -74,10 +78,10 @@ static void write_queue(Page *page, json_object *status)
 	if (lab_json_get_text(status, "obstacle"))
 		PUT(page, "<p>No job can start: %s.</p>\n", TEXT(status, "obstacle"));
 	page_job_table(page, jobs, "Nothing is running or waiting.");
-	PUT(page, "<p class=\"faint\">");
 	if (hidden > 0)
-		PUT(page, "%d more are waiting. ", (int)hidden);
-	PUT(page, "Jobs run %s at a time. ", TEXT(status, "workers"));
+		PUT(page, "<p class=\"rest\"><a href=\"/jobs?state=queued\">And %d more</a></p>\n",
+		    (int)hidden);
+	PUT(page, "<p class=\"faint\">Jobs run %s at a time. ", TEXT(status, "workers"));
 	PUT(page, "%s",
 	    lab_json_get(nightly, "next") ? "The next nightly is due at " :
 					    "No nightly is scheduled");
@@ -92,12 +96,13 @@ static void write_hosts(Page *page, json_object *hosts)
 	LAB_JSON_EACH (host, hosts) {
 		PUT(page, "<tr><td>");
 		page_badge(page, TEXT(host, "state"));
-		PUT(page, "</td><td class=\"wide\">%s<small>%s</small><small>%s</small></td><td>",
-		    TEXT(host, "name"), lab_json_get_text(host, "uri") ?: "labd's own machine",
-		    TEXT(host, "problem"));
+		PUT(page, "</td><td class=\"wide\">%s", TEXT(host, "name"));
+		page_remark(page, lab_json_get_text(host, "uri") ?: "labd's own machine");
+		page_remark(page, TEXT(host, "problem"));
+		PUT(page, "</td><td data-label=\"cores in use\">");
 		PUT(page,
 		    "<svg class=\"meter\" aria-hidden=\"true\"><rect width=\"%f%%\" "
-		    "height=\"100%%\"/></svg>%s of %s</td><td>",
+		    "height=\"100%%\"/></svg>%s of %s</td><td data-label=\"tried\">",
 		    100 * lab_json_get_number(host, "busy") / lab_json_get_number(host, "slots"),
 		    lab_json_get(host, "busy") ? TEXT(host, "busy") : "?", TEXT(host, "slots"));
 		page_time(page, TEXT(host, "checked"));
@@ -118,7 +123,7 @@ char *lab_dashboard_home(json_object *status, json_object *runs, json_object *re
 	write_queue(&page, status);
 	write_hosts(&page, lab_json_get(status, "hosts"));
 	PUT(&page, "<section id=\"runs\"><h2>Latest runs <a href=\"/runs\">All runs</a></h2>\n");
-	page_run_table(&page, runs);
+	page_run_table(&page, runs, NO_RUNS);
 	PUT(&page, "</section>\n");
 	return page_finish(&page);
 }

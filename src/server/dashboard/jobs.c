@@ -20,7 +20,28 @@ static const char *outcome_of(json_object *job)
 {
 	json_object *result = lab_json_get(job, "result");
 
+	if (!result && g_str_equal(TEXT(job, "state"), "cancelled"))
+		return lab_json_get_int(job, "attempts") ? "it was cancelled after it had started" :
+							   "it was cancelled before it started";
 	return lab_json_get_text(result, "error") ?: TEXT(result, "reason");
+}
+
+static void write_row(Page *page, json_object *job)
+{
+	g_autofree char *line = g_strndup(outcome_of(job), strcspn(outcome_of(job), "\n"));
+
+	PUT(page, "<tr><td>");
+	page_badge(page, word_for(job));
+	PUT(page, "</td><td class=\"number\" data-label=\"job\">%s</td><td class=\"wide\">",
+	    TEXT(job, "id"));
+	page_link(page, page_say(page, "/jobs/%s", TEXT(job, "id")), TEXT(job, "title"));
+	page_remark(page, line);
+	PUT(page,
+	    "</td><td>%s</td><td class=\"number\" data-label=\"priority\">%s</td>"
+	    "<td class=\"number\" data-label=\"place\">%s</td><td>",
+	    TEXT(job, "kind"), TEXT(job, "priority"), TEXT(job, "position"));
+	page_time(page, TEXT(job, "submitted"));
+	PUT(page, "</td></tr>\n");
 }
 
 void page_job_table(Page *page, json_object *jobs, const char *otherwise)
@@ -30,35 +51,33 @@ void page_job_table(Page *page, json_object *jobs, const char *otherwise)
 		    LAB_ARGV("State", "#Job", "Title", "Kind", "#Priority", "#Place", "Submitted"),
 		    otherwise))
 		return;
-	LAB_JSON_EACH (job, jobs) {
-		g_autofree char *line = g_strndup(outcome_of(job), strcspn(outcome_of(job), "\n"));
+	g_autoptr(GPtrArray) sorted = page_regressions_first(jobs, word_for);
 
-		PUT(page, "<tr><td>");
-		page_badge(page, word_for(job));
-		PUT(page,
-		    "</td><td class=\"number\">%s</td><td class=\"wide\"><a "
-		    "href=\"/jobs/%s\">%s</a><small>%s</small></td>",
-		    TEXT(job, "id"), TEXT(job, "id"), TEXT(job, "title"), line);
-		PUT(page, "<td>%s</td><td class=\"number\">%s</td><td class=\"number\">%s</td><td>",
-		    TEXT(job, "kind"), TEXT(job, "priority"), TEXT(job, "position"));
-		page_time(page, TEXT(job, "submitted"));
-		PUT(page, "</td></tr>\n");
-	}
+	LAB_EACH (json_object, job, sorted)
+		write_row(page, job);
 	page_end_table(page);
 }
 
-char *lab_dashboard_jobs(json_object *jobs, const char *state, gboolean more)
+static const char *why_empty(Page *page, const LabDashboardPart *part)
+{
+	if (part->filter)
+		return page_say(page, "No %sjob is %s.", part->before ? "older " : "",
+				part->filter);
+	if (part->before)
+		return "There is no older job.";
+	return "There is no job yet. Jobs come from labctl submit, and from the nightly's "
+	       "schedule.";
+}
+
+char *lab_dashboard_jobs(json_object *jobs, const LabDashboardPart *part)
 {
 	Page page = page_begin("/jobs", "Jobs", FALSE);
 
 	PUT(&page, "<h1>Jobs</h1>\n");
 	page_filter(&page, "/jobs", "state", LAB_ARGV("queued", "running", "done", "cancelled"),
-		    state);
-	page_job_table(
-		&page, jobs,
-		"No jobs here. They come from labctl submit, and from the nightly's schedule.");
-	if (more)
-		page_older(&page, "state", state, TEXT(LAST(jobs), "id"));
+		    part->filter);
+	page_job_table(&page, jobs, why_empty(&page, part));
+	page_rest(&page, "/jobs", "state", part, part->more ? TEXT(LAST(jobs), "id") : NULL);
 	return page_finish(&page);
 }
 
@@ -88,15 +107,21 @@ char *lab_dashboard_job(json_object *job, const char *log)
 {
 	Page page = page_begin("/jobs", TEXT(job, "title"), !lab_json_get(job, "finished"));
 
-	PUT(&page, "<h1>Job %s: %s ", TEXT(job, "id"), TEXT(job, "title"));
+	PUT(&page, "<h1>Job %s: ", TEXT(job, "id"));
+	page_names(&page, TEXT(job, "title"));
+	PUT(&page, " ");
 	page_badge(&page, word_for(job));
-	PUT(&page, "</h1>\n<p class=\"reason\">%s</p>\n", outcome_of(job));
+	PUT(&page, "</h1>\n<p class=\"reason\">");
+	page_names(&page, outcome_of(job));
+	PUT(&page, "</p>\n");
 	write_facts(&page, job);
-	PUT(&page, "<h2>Log <a href=\"/api/v1/jobs/%s/log\">The whole log</a></h2>\n",
-	    TEXT(job, "id"));
 	if (log)
-		PUT(&page, "<pre class=\"tail\">%s</pre>\n", log);
+		PUT(&page,
+		    "<h2>Log <a href=\"/api/v1/jobs/%s/log\">The whole log</a></h2>\n"
+		    "<pre class=\"tail\">%s</pre>\n",
+		    TEXT(job, "id"), log);
 	else
-		PUT(&page, "<p class=\"empty\">The log is empty.</p>\n");
+		PUT(&page, "<h2>Log</h2>\n<p class=\"empty\">The log is empty%s.</p>\n",
+		    lab_json_get_int(job, "attempts") ? "" : ", as the job has not run");
 	return page_finish(&page);
 }

@@ -25,15 +25,7 @@ static const struct {
 	{ "active", LAB_ARGV("running") },
 };
 
-static void write_link(Page *page, const char *url, const char *name, gboolean current)
-{
-	PUT(page, "<a href=\"%s\"", url);
-	if (current)
-		PUT(page, " aria-current=\"page\"");
-	PUT(page, ">%s</a>", name);
-}
-
-Page page_begin(const char *section, const char *title, gboolean live)
+static Page begin_document(const char *title, gboolean live)
 {
 	Page page = { g_string_new(NULL), lab_strings_new() };
 
@@ -45,9 +37,24 @@ Page page_begin(const char *section, const char *title, gboolean live)
 	if (live)
 		PUT(&page, "<meta http-equiv=\"refresh\" content=\"%d\">\n", REFRESH_SECONDS);
 	g_string_append_printf(page.out, "<style>\n%s</style>\n", dashboard_style_sheet);
-	PUT(&page, "</head>\n<body>\n<nav><b>labd</b>");
+	PUT(&page, "</head>\n<body>\n");
+	return page;
+}
+
+static char *finish_document(Page *page)
+{
+	PUT(page, "</body>\n</html>\n");
+	g_ptr_array_unref(page->kept);
+	return g_string_free(page->out, FALSE);
+}
+
+Page page_begin(const char *section, const char *title, gboolean live)
+{
+	Page page = begin_document(title, live);
+
+	PUT(&page, "<nav><b>labd</b>");
 	for (gsize i = 0; i < G_N_ELEMENTS(menu); i++)
-		write_link(&page, menu[i].path, menu[i].name, g_str_equal(section, menu[i].path));
+		page_choice(&page, menu[i].path, menu[i].name, g_str_equal(section, menu[i].path));
 	PUT(&page, "</nav>\n<main>\n");
 	return page;
 }
@@ -57,9 +64,8 @@ char *page_finish(Page *page)
 	PUT(page,
 	    "</main>\n<footer>labd " LAB_VERSION " &middot; times are UTC &middot; "
 	    "<a href=\"/api/v1/openapi.yaml\">API</a> &middot; <a href=\"/metrics\">metrics</a>"
-	    "</footer>\n</body>\n</html>\n");
-	g_ptr_array_unref(page->kept);
-	return g_string_free(page->out, FALSE);
+	    "</footer>\n");
+	return finish_document(page);
 }
 
 const char *page_keep(Page *page, char *text)
@@ -68,11 +74,40 @@ const char *page_keep(Page *page, char *text)
 	return text;
 }
 
+const char *page_say(Page *page, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	char *text = g_strdup_vprintf(format, args);
+	va_end(args);
+	return page_keep(page, text);
+}
+
 const char *page_run_url(Page *page, const char *run)
 {
 	g_autofree char *escaped = g_uri_escape_string(run, NULL, FALSE);
 
 	return page_keep(page, g_strconcat("/runs/", escaped, NULL));
+}
+
+void page_names(Page *page, const char *text)
+{
+	lab_report_put_names(page->out, text);
+}
+
+void page_link(Page *page, const char *url, const char *text)
+{
+	PUT(page, "<a href=\"%s\">", url);
+	page_names(page, text);
+	PUT(page, "</a>");
+}
+
+void page_remark(Page *page, const char *text)
+{
+	PUT(page, "<small>");
+	page_names(page, text);
+	PUT(page, "</small>");
 }
 
 void page_time(Page *page, const char *iso)
@@ -98,54 +133,12 @@ void page_badge(Page *page, const char *word)
 	PUT(page, "<span class=\"badge %s\">%s</span>", page_tone(word), words);
 }
 
-gboolean page_table(Page *page, json_object *rows, const char *const *headings,
-		    const char *otherwise)
+char *lab_dashboard_error(const char *title, const char *message, gboolean framed)
 {
-	if (!lab_json_length(rows)) {
-		PUT(page, "<p class=\"empty\">%s</p>\n", otherwise);
-		return FALSE;
-	}
-	PUT(page, "<div class=\"list scroll\"><table>\n<tr>");
-	for (; *headings; headings++)
-		if (**headings == '#')
-			PUT(page, "<th class=\"number\">%s</th>", *headings + 1);
-		else
-			PUT(page, "<th>%s</th>", *headings);
-	PUT(page, "</tr>\n");
-	return TRUE;
-}
+	Page page = framed ? begin_document(title, FALSE) : page_begin("", title, FALSE);
 
-void page_end_table(Page *page)
-{
-	PUT(page, "</table></div>\n");
-}
-
-void page_filter(Page *page, const char *path, const char *name, const char *const *values,
-		 const char *chosen)
-{
-	PUT(page, "<p class=\"choices\">");
-	write_link(page, path, "all", !chosen);
-	for (; *values; values++) {
-		g_autofree char *url = g_strdup_printf("%s?%s=%s", path, name, *values);
-
-		write_link(page, url, *values, g_strcmp0(chosen, *values) == 0);
-	}
-	PUT(page, "</p>\n");
-}
-
-void page_older(Page *page, const char *name, const char *chosen, const char *last)
-{
-	g_autofree char *before = g_uri_escape_string(last, NULL, FALSE);
-
-	PUT(page, "<p><a rel=\"next\" href=\"?%s=%s&amp;before=%s\">Older &rarr;</a></p>\n", name,
-	    chosen ?: "", before);
-}
-
-char *lab_dashboard_error(const char *title, const char *message)
-{
-	Page page = page_begin("", title, FALSE);
-
-	PUT(&page, "<header class=\"unsure\"><h1>%s</h1><p class=\"reason\">%s.</p></header>\n",
-	    title, message);
-	return page_finish(&page);
+	PUT(&page, "<header class=\"unsure\"><h1>%s</h1><p class=\"reason\">", title);
+	page_names(&page, message);
+	PUT(&page, ".</p></header>\n");
+	return framed ? finish_document(&page) : page_finish(&page);
 }

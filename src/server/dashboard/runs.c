@@ -9,39 +9,57 @@ static const char *word_for(json_object *run)
 	return lab_json_get_text(run, "verdict") ?: "no-verdict";
 }
 
-void page_run_table(Page *page, json_object *runs)
+static void write_row(Page *page, json_object *run)
+{
+	double seconds = lab_json_get_number(run, "seconds");
+
+	PUT(page, "<tr><td>");
+	page_badge(page, word_for(run));
+	PUT(page, "</td><td class=\"wide\">");
+	page_link(page, page_run_url(page, TEXT(run, "name")), TEXT(run, "title"));
+	page_remark(page, lab_json_get_text(run, "reason") ?: TEXT(run, "name"));
+	PUT(page, "</td><td>");
+	LAB_JSON_EACH (arch, lab_json_get(run, "arches"))
+		PUT(page, "%s ", json_object_get_string(arch));
+	PUT(page, "</td><td class=\"number\">%s</td><td>",
+	    isfinite(seconds) ? page_keep(page, lab_format_duration(seconds)) : "");
+	page_time(page, TEXT(run, "created"));
+	PUT(page, "</td></tr>\n");
+}
+
+void page_run_table(Page *page, json_object *runs, const char *otherwise)
 {
 	if (!page_table(page, runs, LAB_ARGV("Verdict", "Run", "On", "#Took", "Started"),
-			"No runs here."))
+			otherwise))
 		return;
-	LAB_JSON_EACH (run, runs) {
-		double seconds = lab_json_get_number(run, "seconds");
+	g_autoptr(GPtrArray) sorted = page_regressions_first(runs, word_for);
 
-		PUT(page, "<tr><td>");
-		page_badge(page, word_for(run));
-		PUT(page, "</td><td class=\"wide\"><a href=\"%s\">%s</a><small>%s</small></td><td>",
-		    page_run_url(page, TEXT(run, "name")), TEXT(run, "title"),
-		    lab_json_get_text(run, "reason") ?: TEXT(run, "name"));
-		LAB_JSON_EACH (arch, lab_json_get(run, "arches"))
-			PUT(page, "%s ", json_object_get_string(arch));
-		PUT(page, "</td><td class=\"number\">%s</td><td>",
-		    isfinite(seconds) ? page_keep(page, lab_format_duration(seconds)) : "");
-		page_time(page, TEXT(run, "created"));
-		PUT(page, "</td></tr>\n");
-	}
+	LAB_EACH (json_object, run, sorted)
+		write_row(page, run);
 	page_end_table(page);
 }
 
-char *lab_dashboard_runs(json_object *runs, const char *verdict, gboolean more)
+static const char *why_empty(Page *page, const LabDashboardPart *part)
+{
+	if (part->filter)
+		return page_say(page, "No %srun has the verdict \"%s\".",
+				part->before ? "older " : "", part->filter);
+	if (part->before)
+		return page_say(page, "No run is older than %s, or that run has been removed.",
+				part->before);
+	return NO_RUNS;
+}
+
+char *lab_dashboard_runs(json_object *runs, const LabDashboardPart *part)
 {
 	Page page = page_begin("/runs", "Runs", FALSE);
 
 	PUT(&page, "<h1>Runs</h1>\n");
 	page_filter(&page, "/runs", "verdict",
-		    LAB_ARGV("pass", "regression", "refuted", "inconclusive", "error"), verdict);
-	page_run_table(&page, runs);
-	if (more)
-		page_older(&page, "verdict", verdict, TEXT(LAST(runs), "name"));
+		    LAB_ARGV("regression", "refuted", "error", "inconclusive", "pass"),
+		    part->filter);
+	page_run_table(&page, runs, why_empty(&page, part));
+	page_rest(&page, "/runs", "verdict", part, part->more ? TEXT(LAST(runs), "name") : NULL);
 	return page_finish(&page);
 }
 
@@ -50,9 +68,13 @@ char *lab_dashboard_run(json_object *run, const char *const *formats)
 	Page page = page_begin("/runs", TEXT(run, "title"), FALSE);
 	const char *url = page_run_url(&page, TEXT(run, "name"));
 
-	PUT(&page, "<h1>%s ", TEXT(run, "title"));
+	PUT(&page, "<h1>");
+	page_names(&page, TEXT(run, "title"));
+	PUT(&page, " ");
 	page_badge(&page, word_for(run));
-	PUT(&page, "</h1>\n<p class=\"faint\">%s, started ", TEXT(run, "name"));
+	PUT(&page, "</h1>\n<p class=\"faint\">");
+	page_names(&page, TEXT(run, "name"));
+	PUT(&page, " started ");
 	page_time(&page, TEXT(run, "created"));
 	PUT(&page, "</p>\n<p class=\"choices\"><a href=\"%s/files\">files, %s</a>", url,
 	    page_keep(&page, lab_format_size(lab_json_get_int(run, "size"))));
@@ -77,11 +99,10 @@ char *lab_dashboard_files(const char *run, json_object *files)
 		g_autofree char *path = g_uri_escape_string(TEXT(file, "path"), "/", FALSE);
 		g_autofree char *size = lab_format_size(lab_json_get_int(file, "size"));
 
-		PUT(&page,
-		    "<tr><td class=\"wide\"><a "
-		    "href=\"/api/v1%s/files/%s\"><code>%s</code></a></td><td "
-		    "class=\"number\">%s</td></tr>\n",
-		    url, path, TEXT(file, "path"), size);
+		PUT(&page, "<tr><td class=\"wide\"><a href=\"/api/v1%s/files/%s\"><code>", url,
+		    path);
+		page_names(&page, TEXT(file, "path"));
+		PUT(&page, "</code></a></td><td class=\"number\">%s</td></tr>\n", size);
 	}
 	page_end_table(&page);
 	return page_finish(&page);
