@@ -13,6 +13,8 @@ typedef struct LabTestIndex LabTestIndex;
 
 /* The shipped index, with what this host's runs have added to it. */
 LabTestIndex *lab_test_index_open(const LabEnv *env, GError **error);
+/* The set of the kernel's files that it has functions of. Its keys are lent. */
+GHashTable *lab_test_index_files(const LabTestIndex *index);
 void lab_test_index_free(LabTestIndex *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabTestIndex, lab_test_index_free)
 

@@ -36,13 +36,19 @@ LabBuild *lab_kernel_configure(const LabEnv *env, const LabKernelRequest *reques
  */
 LabBuild *lab_kernel_build(const LabEnv *env, const LabKernelRequest *request, GError **error);
 
+/* Which of the files that differ have their lines read. Zeroed, it means all. */
+typedef struct {
+	GHashTable *only;   /* a set of paths, or NULL */
+	guint most;	    /* if more than this many would be read, none is */
+	const char *inputs; /* as in LabBuild: the files that may use a changed macro; or NULL */
+} LabChangesScope;
+
 /*
- * What the source of `patched` changes in that of `baseline`, both with their instrumentation. If
- * more than `most` files differ, none is read. A prebuilt side is LAB_ERROR_NOT_FOUND.
- * `inputs`, as in LabBuild, lists the files that may use a changed macro. It may be NULL.
+ * What the source of `patched` changes in that of `baseline`, both with their instrumentation. A
+ * prebuilt side is LAB_ERROR_NOT_FOUND.
  */
 LabChanges *lab_kernel_changes(const LabEnv *env, const LabKernelRequest *baseline,
-			       const LabKernelRequest *patched, guint most, const char *inputs,
+			       const LabKernelRequest *patched, LabChangesScope scope,
 			       GError **error);
 
 /* A folder in the cache with the .ko files of `program`, built against the request's kernel. */

@@ -99,8 +99,9 @@ gboolean lab_boot_set_map_code(const LabEnv *env, LabBootSet *set, const GPtrArr
 	LabKernelRequest baseline = lab_boot_set_request(set, sides->pdata[0]);
 	LabKernelRequest patched = lab_boot_set_request(set, sides->pdata[last]);
 
-	set->changes = lab_kernel_changes(env, &baseline, &patched, LAB_COVERED_FILES,
-					  build->inputs, error);
+	set->changes = lab_kernel_changes(
+		env, &baseline, &patched,
+		(LabChangesScope){ .most = LAB_COVERED_FILES, .inputs = build->inputs }, error);
 	return set->changes && (build->changes = store_changes(env, set->changes, error));
 }
 

@@ -120,8 +120,8 @@ static gboolean offer_users(const LabEnv *env, LabTree *tree, const char *inputs
 	return TRUE;
 }
 
-LabChanges *lab_tree_changes(const LabEnv *env, LabTree *before, LabTree *after, guint most,
-			     const char *inputs, GError **error)
+LabChanges *lab_tree_changes(const LabEnv *env, LabTree *before, LabTree *after,
+			     LabChangesScope scope, GError **error)
 {
 	if (!lab_tree_files(before, error) || !lab_tree_files(after, error))
 		return NULL;
@@ -132,21 +132,22 @@ LabChanges *lab_tree_changes(const LabEnv *env, LabTree *before, LabTree *after,
 	if (!dir)
 		return NULL;
 	LAB_EACH (const char, path, touched)
-		if (lab_path_matters(path))
+		if (lab_path_matters(path) &&
+		    (!scope.only || g_hash_table_contains(scope.only, path)))
 			lab_strings_add(paths, path, NULL);
 	LabChangeReader *reader = lab_change_reader_new();
-	gboolean unread = paths->len > most;
+	gboolean unread = scope.most && paths->len > scope.most;
 	gboolean done = unread || (extract(env, before, paths, dir, "a", error) &&
 				   extract(env, after, paths, dir, "b", error) &&
 				   read_files(env, paths, dir, reader, error));
 
-	if (done && inputs && lab_change_reader_seeks_users(reader))
-		done = offer_users(env, after, inputs, dir, reader, error);
+	if (done && scope.inputs && lab_change_reader_seeks_users(reader))
+		done = offer_users(env, after, scope.inputs, dir, reader, error);
 	g_autoptr(LabChanges) changes = lab_change_reader_finish(reader);
 
 	lab_remove(dir, NULL);
 	lab_strings_extend(changes->touched, touched);
 	changes->unread = unread;
-	changes->cosmetic &= !unread;
+	changes->cosmetic &= !unread && !scope.only;
 	return done ? g_steal_pointer(&changes) : NULL;
 }

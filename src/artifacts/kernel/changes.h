@@ -5,8 +5,8 @@
 #include "tree.h"
 
 /* As lab_kernel_changes(). */
-LabChanges *lab_tree_changes(const LabEnv *env, LabTree *before, LabTree *after, guint most,
-			     const char *inputs, GError **error);
+LabChanges *lab_tree_changes(const LabEnv *env, LabTree *before, LabTree *after,
+			     LabChangesScope scope, GError **error);
 
 /* Writes the file of LabBuild.functions, for the kernel and the `modules` in an object folder. */
 gboolean lab_functions_write(const LabArch *arch, const char *objects, const LabStrings *modules,

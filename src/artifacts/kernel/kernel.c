@@ -122,13 +122,13 @@ static LabOrigin *get_patched(const LabEnv *env, const LabKernelRequest *request
 }
 
 LabChanges *lab_kernel_changes(const LabEnv *env, const LabKernelRequest *baseline,
-			       const LabKernelRequest *patched, guint most, const char *inputs,
+			       const LabKernelRequest *patched, LabChangesScope scope,
 			       GError **error)
 {
 	g_autoptr(LabOrigin) before = get_patched(env, baseline, error);
 	g_autoptr(LabOrigin) after = before ? get_patched(env, patched, error) : NULL;
 
-	return after ? lab_tree_changes(env, before->tree, after->tree, most, inputs, error) : NULL;
+	return after ? lab_tree_changes(env, before->tree, after->tree, scope, error) : NULL;
 }
 
 /* The side's source with its patches, but without instrumentation, which tests do not need. */

@@ -45,7 +45,8 @@ static void append_change(GString *text, const LabMetric *metric)
 
 static char *explain(const Clock *clock, const LabMetric *metric)
 {
-	const char *what = metric->turns			? "guest time" :
+	const char *what = !lab_unit_is_time(metric->unit)	? "value" :
+			   metric->turns			? "guest time" :
 			   clock->mode == LAB_MODE_INSTRUCTIONS ? "instruction count" :
 			   g_strcmp0(clock->accel, "kvm") == 0	? "wall time" :
 								  "emulated wall time";
@@ -58,9 +59,10 @@ static char *explain(const Clock *clock, const LabMetric *metric)
 	else if (metric->verdict == LAB_VERDICT_ACCEPTED)
 		g_string_append_printf(text, "within the accepted %g%%", 100 * metric->accept);
 	else if (metric->verdict == LAB_VERDICT_INCONCLUSIVE)
-		g_string_append_printf(text, "undecided at %g%% after %u rounds",
+		g_string_append_printf(text, "undecided at %g%% after %u round%s",
 				       100 * fmax(metric->threshold, metric->accept),
-				       metric->baseline_samples->len);
+				       metric->baseline_samples->len,
+				       metric->baseline_samples->len == 1 ? "" : "s");
 	else
 		g_string_append(text, metric->verdict == LAB_VERDICT_IMPROVED ? "better" : "worse");
 	g_string_append(text, " (");

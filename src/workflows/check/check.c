@@ -62,8 +62,8 @@ static gboolean read_changes(LabCheck *check, const LabSide *baseline, const Lab
 	LabKernelRequest before = { .arch = lab_arch_at(0), .side = baseline };
 	LabKernelRequest after = { .arch = lab_arch_at(0), .side = patched };
 
-	check->changes =
-		lab_kernel_changes(check->repo->env, &before, &after, G_MAXUINT, NULL, error);
+	check->changes = lab_kernel_changes(check->repo->env, &before, &after,
+					    (LabChangesScope){ 0 }, error);
 	return check->changes != NULL;
 }
 

@@ -324,3 +324,12 @@ gboolean lab_test_index_find(const LabTestIndex *index, const char *name, LabStr
 	}
 	return functions->len > before;
 }
+
+GHashTable *lab_test_index_files(const LabTestIndex *index)
+{
+	GHashTable *files = g_hash_table_new(g_str_hash, g_str_equal);
+
+	TREE_EACH (file, index->files)
+		g_hash_table_add(files, g_tree_node_key(file));
+	return files;
+}

@@ -8,6 +8,7 @@
 #define SUITE "struct kunit_suite\\b[^;]*?\\.name\\s*=\\s*\"([\\w. -]+)\""
 #define SUITE_OBJECT "^obj-\\$\\(CONFIG_\\w*(?:KUNIT|TEST)\\w*\\)\\s*\\+=\\s*([\\w/-]+)\\.o"
 #define SHORTEST_STEM 3
+#define MANY_PATHS 100
 
 LAB_RECORD_DEFINE(Tie, choice_tie, LAB_FIELD(Tie, test), LAB_FIELD(Tie, why), LAB_FIELD(Tie, own),
 		  LAB_FIELD(Tie, named));
@@ -17,6 +18,8 @@ typedef struct {
 	LabStrings *collections;
 	GPtrArray *
 		sections; /* LabStrings: the files of each part of MAINTAINERS that has selftests */
+	LabStrings *makefiles; /* those that may build a suite; NULL for any */
+	GHashTable *objects;   /* from each makefile that has been read to its suites' objects */
 	GPtrArray *ties;
 } Tree;
 
@@ -97,8 +100,14 @@ static void tie_by_makefile(Tree *tree, const char *path, const char *subfolder)
 {
 	g_autofree char *folder = g_path_get_dirname(path), *stem = stem_of(path);
 	g_autofree char *makefile = g_build_filename(folder, subfolder, "Makefile", NULL);
-	g_autoptr(LabStrings) objects = find_all(tree, SUITE_OBJECT, makefile);
+	LabStrings *objects = g_hash_table_lookup(tree->objects, makefile);
 
+	if (!objects) {
+		objects = tree->makefiles && !lab_strings_contain(tree->makefiles, makefile) ?
+				  lab_strings_new() :
+				  find_all(tree, SUITE_OBJECT, makefile);
+		g_hash_table_insert(tree->objects, g_steal_pointer(&makefile), objects);
+	}
 	LAB_EACH (const char, object, objects) {
 		g_autofree char *name = g_strconcat(object, ".c", NULL);
 		g_autofree char *source = g_build_filename(folder, subfolder, name, NULL);
@@ -164,6 +173,25 @@ static GPtrArray *read_sections(const LabChoiceRequest *request)
 	return sections;
 }
 
+/* One search is quicker than reading the makefiles of a merge window's thousands of folders. */
+static LabStrings *find_makefiles(const LabChoiceRequest *request)
+{
+	if (!request->git || request->paths->len < MANY_PATHS)
+		return NULL;
+	LabStrings *paths =
+		lab_git_list(request->git,
+			     LAB_ARGV("grep", "-z", "-lE", "CONFIG_[A-Za-z0-9_]*(KUNIT|TEST)",
+				      request->commit ?: "--cached", "--", "*Makefile"),
+			     NULL);
+
+	/* In a commit, each is COMMIT:PATH. */
+	if (paths && request->commit)
+		LAB_EACH (char, path, paths)
+			memmove(path, path + strlen(request->commit) + 1,
+				strlen(path) - strlen(request->commit));
+	return paths;
+}
+
 GPtrArray *choice_ties(const LabChoiceRequest *request)
 {
 	Tree tree = { request, .ties = choice_tie_list() };
@@ -172,6 +200,9 @@ GPtrArray *choice_ties(const LabChoiceRequest *request)
 		return tree.ties;
 	g_autoptr(LabStrings) collections = tree.collections = choice_collections(request);
 	g_autoptr(GPtrArray) sections = tree.sections = read_sections(request);
+	g_autoptr(LabStrings) makefiles = tree.makefiles = find_makefiles(request);
+	g_autoptr(GHashTable) objects = tree.objects = g_hash_table_new_full(
+		g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
 
 	LAB_EACH (const char, path, request->paths) {
 		if (choice_collection_of(collections, path))

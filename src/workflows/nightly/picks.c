@@ -14,11 +14,18 @@ static const LabArch *pick_arch(const Night *night)
 								 lab_arch_find(arches->pdata[0]);
 }
 
+/* A merge window changes 15,000 files. Only the lines of those that tests are known to run matter.
+ */
 static LabChanges *read_changes(const Night *night, const LabArch *arch, GError **error)
 {
 	LAB_STEP(night->env, "Reading what %s changes", night->record->tag);
 	char *commits[] = { night->record->base, night->record->commit };
 	g_autoptr(GPtrArray) sides = lab_side_list();
+	g_autoptr(LabTestIndex) index = lab_test_index_open(night->env, error);
+
+	if (!index)
+		return NULL;
+	g_autoptr(GHashTable) known = lab_test_index_files(index);
 
 	for (gsize i = 0; i < G_N_ELEMENTS(commits); i++) {
 		LabSide *side = lab_side_new();
@@ -33,7 +40,7 @@ static LabChanges *read_changes(const Night *night, const LabArch *arch, GError 
 	return lab_kernel_changes(night->env,
 				  &(LabKernelRequest){ .arch = arch, .side = sides->pdata[0] },
 				  &(LabKernelRequest){ .arch = arch, .side = sides->pdata[1] },
-				  G_MAXUINT, NULL, error);
+				  (LabChangesScope){ .only = known }, error);
 }
 
 /* A regression that is not looked for again would stay `not-tested`. */
@@ -76,6 +83,7 @@ char *picks_write(const Night *night, GPtrArray *choices, GError **error)
 
 	if (!changes)
 		return NULL;
+	LAB_STEP(night->env, "Picking tests");
 	LabChoiceRequest request = { .read = mirror_read,
 				     .data = (void *)night,
 				     .git = MIRROR(night),
