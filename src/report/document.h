@@ -9,6 +9,9 @@ enum {
 	PATCHED = LAB_PATCHED,
 };
 
+/* Caveats that a mail does without. */
+#define REPORT_TURNS \
+	"On that clock several vCPUs take turns, so their times are shown and never judged."
 #define REPORT_SAVED_STATES "Trials from a saved state share one boot; --cold boots each."
 
 /* The keys that the two sides have throughout the report. */

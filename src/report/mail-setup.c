@@ -184,7 +184,8 @@ void mail_write_setup(Page *page, json_object *report, gboolean named)
 	}
 	write_lines(page, lines, users);
 	LAB_EACH (const char, line, disclosures)
-		mail_item(page, line);
+		if (!mail_lost_pick(pool, line))
+			mail_item(page, line);
 	LAB_JSON_EACH (result, AT(report, "results")) {
 		gboolean alike = LENGTH(result, "cases") && has_one_machine(pool, result);
 

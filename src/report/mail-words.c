@@ -166,3 +166,10 @@ const char *mail_case_name(Pool *pool, json_object *report, json_object *result,
 		name = report_say(pool, "%s/%s", TEXT(result, "scenario"), name);
 	return arches ? report_say(pool, "%s on %s", name, TEXT(result, "arch")) : name;
 }
+
+const char *mail_lost_pick(Pool *pool, const char *line)
+{
+	char *test = lab_text_match("(\\S+) was picked, but ", line);
+
+	return test ? report_keep(pool, test) : NULL;
+}

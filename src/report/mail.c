@@ -164,6 +164,7 @@ typedef struct {
 	gboolean kasan;
 	gboolean lockdep;
 	gboolean measured;
+	gboolean once; /* some case had a single trial */
 } Reach;
 
 static void extend_reach(Reach *reach, json_object *result, json_object *entry)
@@ -178,6 +179,7 @@ static void extend_reach(Reach *reach, json_object *result, json_object *entry)
 	}
 	LAB_JSON_EACH (metric, AT(entry, "metrics"))
 		reach->measured |= FLAG(metric, "judged") && FLAG(metric, "compared");
+	reach->once |= INT(AT(entry, "patched"), "good") == 1;
 	reach->missed_rate = fmax(reach->missed_rate, NUMBER(entry, "missed_rate"));
 }
 
@@ -208,7 +210,9 @@ static void write_reach(Page *page, json_object *report, const Reach *reach)
 						 "A kernel with KASAN or lockdep.");
 	if (!reach->measured)
 		mail_item(page, "Performance.");
-	if (reach->missed_rate > 0 && reach->missed_rate < 1)
+	if (reach->once)
+		mail_item(page, "Rare bugs, as some tests ran only once.");
+	else if (reach->missed_rate > 0 && reach->missed_rate < 1)
 		mail_item(page,
 			  report_say(pool,
 				     "Rare bugs: one that shows in fewer than %.0f%% of runs may "
@@ -219,6 +223,7 @@ static void write_reach(Page *page, json_object *report, const Reach *reach)
 static void write_limits(Page *page, json_object *report)
 {
 	g_autoptr(LabStrings) arches = lab_strings_new(), caveats = lab_strings_new();
+	g_autoptr(LabStrings) disclosures = lab_strings_new();
 	g_autoptr(json_object) skipped = json_object_new_array();
 	Reach reach = { .arches = arches, .skipped = skipped };
 
@@ -231,14 +236,18 @@ static void write_limits(Page *page, json_object *report)
 					mail_case_name(page->pool, report, result, entry));
 			else
 				extend_reach(&reach, result, entry);
+		report_add_disclosures(disclosures, result);
 		LAB_JSON_EACH (caveat, AT(result, "caveats"))
 			lab_strings_add_unique(caveats, json_object_get_string(caveat));
 	}
+	LAB_EACH (const char, line, disclosures)
+		if (mail_lost_pick(page->pool, line))
+			report_append_text(skipped, "%s", mail_lost_pick(page->pool, line));
 	mail_paragraph(page, 0, "What was not tested:");
 	report_gap(page);
 	write_reach(page, report, &reach);
 	LAB_EACH (const char, caveat, caveats)
-		if (!g_str_equal(caveat, REPORT_SAVED_STATES))
+		if (!g_strv_contains(LAB_ARGV(REPORT_SAVED_STATES, REPORT_TURNS), caveat))
 			mail_item(page, caveat);
 }
 

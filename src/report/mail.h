@@ -28,6 +28,9 @@ const char *mail_kernel(Pool *pool, json_object *kernel);
 const char *mail_case_name(Pool *pool, json_object *report, json_object *result,
 			   json_object *entry);
 
+/* The test, if the line says that one which labctl picked could not be run. Else NULL. */
+const char *mail_lost_pick(Pool *pool, const char *line);
+
 /* ---- mail-cases.c ---- */
 
 /* A few paragraphs for each case that has something to tell, and a list of the others. */

@@ -196,9 +196,7 @@ static void add_caveats(json_object *entry, const LabResult *result)
 		report_append_text(caveats, "The instruction clock counts guest instructions. It "
 					    "cannot see cache, TLB or cross-CPU costs.");
 	if (turns)
-		report_append_text(caveats,
-				   "On that clock several vCPUs take turns, so their times "
-				   "are shown and never judged.");
+		report_append_text(caveats, REPORT_TURNS);
 	if (emulated)
 		report_append_text(caveats, "Wall time under TCG is the emulator's. Hardware may "
 					    "weigh the same work differently.");
