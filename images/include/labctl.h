@@ -128,10 +128,12 @@ struct lab_span {
 
 static inline struct lab_span lab_span_begin(void)
 {
-	static long spans;
+	static volatile long spans;
+	/* After a fork this write faults, which must not count among the span's functions. */
+	long number = ++spans;
 
 	LAB_MARK(2);
-	return (struct lab_span){ ++spans, lab_now() };
+	return (struct lab_span){ number, lab_now() };
 }
 
 static inline struct lab_span lab_span_end(struct lab_span span)

@@ -21,4 +21,4 @@ cases:
     run: rewrite $threads $pages $forks
     claim: faster
     # Both kernels run much the same instructions. What differs is which CPUs a flush goes to.
-    measure: {metrics: [tlbi.broadcast]}
+    measure: {threshold: 10%, metrics: [tlbi.broadcast]}
