@@ -2,6 +2,10 @@
 /* Tonight's symptoms: each belongs to a known regression, or is confirmed and opens a new one. */
 #include "night.h"
 
+#include <math.h>
+
+#define RECALLED_NIGHTS 366
+
 static gboolean compare(void *data, const LabTrackedSymptom *symptom, const char *good,
 			gint64 trials, Counts *counts, GError **error)
 {
@@ -43,6 +47,36 @@ static void adopt_stray(LabRegression *regression, const GPtrArray *tonight)
 			g_ptr_array_add(regression->symptoms, lab_tracked_symptom_copy(symptom));
 			return;
 		}
+	}
+}
+
+/* What the symptom's metric measured on the night of that tag, or NaN. */
+static double change_on(json_object *trends, const LabTrackedSymptom *symptom, const char *tag)
+{
+	LAB_JSON_EACH (trend, trends) {
+		if (g_strcmp0(lab_json_get_text(trend, "scenario"), symptom->scenario) ||
+		    g_strcmp0(lab_json_get_text(trend, "arch"), symptom->arch) ||
+		    g_strcmp0(lab_json_get_text(trend, "label"), symptom->label) ||
+		    g_strcmp0(lab_json_get_text(trend, "metric"), symptom->signature) ||
+		    g_strcmp0(lab_json_get_text(trend, "clock"), lab_mode_names[symptom->mode]))
+			continue;
+		LAB_JSON_EACH (point, lab_json_get(trend, "points"))
+			if (!g_strcmp0(lab_json_get_text(point, "tag"), tag))
+				return lab_json_get_number(point, "change");
+	}
+	return NAN;
+}
+
+/* Chance decides on which night a cost at the threshold counts, so that is no news. */
+static void adopt_borderline(LabRegression *regression, const GPtrArray *tonight,
+			     json_object *trends)
+{
+	LAB_EACH (const LabTrackedSymptom, symptom, tonight) {
+		if (!track_was_borderline(regression, symptom,
+					  change_on(trends, symptom, regression->first_tag)))
+			continue;
+		g_ptr_array_add(regression->symptoms, lab_tracked_symptom_copy(symptom));
+		words_describe(regression);
 	}
 }
 
@@ -113,7 +147,10 @@ gboolean follow_regressions(Night *night, GError **error)
 {
 	g_autoptr(GPtrArray) symptoms = lab_tracked_symptom_list();
 	const Comparer comparer = { compare, night };
+	g_autoptr(json_object) trends = lab_history_trends(night->history, RECALLED_NIGHTS, error);
 
+	if (!trends)
+		return FALSE;
 	LAB_EACH (const Unit, unit, night->units)
 		if (!symptoms_find(unit, symptoms, error))
 			return FALSE;
@@ -121,6 +158,7 @@ gboolean follow_regressions(Night *night, GError **error)
 		gboolean news;
 
 		adopt_stray(regression, symptoms);
+		adopt_borderline(regression, symptoms, trends);
 		LAB_EACH (const LabTrackedSymptom, symptom, symptoms)
 			track_follow_drift(regression, symptom);
 		if (!track_update(regression, night->record, &comparer, &news, error))

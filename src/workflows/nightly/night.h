@@ -8,8 +8,6 @@
 #include "lab/nightly.h"
 #include "lab/run.h"
 
-#define MOST_OF_IT 0.5 /* of a change in a metric */
-
 typedef struct {
 	const LabEnv *env;
 	const LabNightlyRequest *request;

@@ -2,6 +2,8 @@
 /* docs/nightly.md has these rules as a table. */
 #include "track.h"
 
+#include <math.h>
+
 #define RISK 0.001 /* of a kernel that is as broken as before passing for a fixed one */
 #define MOST_TRIALS 400
 
@@ -84,6 +86,23 @@ gboolean track_explains(const LabRegression *regression, const LabTrackedSymptom
 		if (track_same(known, symptom) && !outgrows(symptom, known))
 			return TRUE;
 	return FALSE;
+}
+
+gboolean track_was_borderline(const LabRegression *regression, const LabTrackedSymptom *symptom,
+			      double first_change)
+{
+	gboolean related = FALSE;
+
+	if (symptom->kind != LAB_TRACKED_METRIC || !regression->watched ||
+	    regression->state == LAB_REGRESSION_FIXED || regression->mainline)
+		return FALSE;
+	LAB_EACH (const LabTrackedSymptom, known, regression->symptoms) {
+		if (track_same(known, symptom))
+			return FALSE;
+		related |= alike(known, symptom);
+	}
+	return related && first_change / symptom->change > MOST_OF_IT &&
+	       symptom->least <= fabs(first_change) + symptom->threshold;
 }
 
 void track_follow_drift(LabRegression *regression, const LabTrackedSymptom *tonight)

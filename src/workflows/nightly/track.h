@@ -5,6 +5,8 @@
 #include "lab/bisect.h"
 #include "lab/history.h"
 
+#define MOST_OF_IT 0.5 /* of a change in a metric */
+
 /*
  * What a comparison shows of one symptom. A build counts as one trial. So does a metric: the tag
  * shows it if it is worse than the older kernel, and the older kernel if it is worse than the tag.
@@ -36,6 +38,13 @@ gboolean track_same(const LabTrackedSymptom *a, const LabTrackedSymptom *b);
 gboolean track_related(const LabTrackedSymptom *a, const LabTrackedSymptom *b);
 /* Whether a symptom of tonight is no news, as it is this regression's. */
 gboolean track_explains(const LabRegression *regression, const LabTrackedSymptom *symptom);
+
+/*
+ * Whether a cost that is over its threshold tonight is this regression's, on an architecture that
+ * was at the threshold when that was found. `first_change` is what it measured there on that night.
+ */
+gboolean track_was_borderline(const LabRegression *regression, const LabTrackedSymptom *symptom,
+			      double first_change);
 
 /* Drift that creeps on stays the same drift. Only a jump in one night is a new regression. */
 void track_follow_drift(LabRegression *regression, const LabTrackedSymptom *tonight);

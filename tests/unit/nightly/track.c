@@ -2,6 +2,8 @@
 /* The states of a regression, over simulated kernels. */
 #include "track.h"
 
+#include <math.h>
+
 /*
  * For a bug, the chance that a trial shows it; for a metric, the cost. Negative if it cannot run.
  */
@@ -283,6 +285,26 @@ static void test_drift_is_told_once_and_ends_in_mainline(void)
 	g_assert_false(world.regression->watched);
 }
 
+static void a_cost_at_the_threshold_joins_its_regression_later(void)
+{
+	g_autoptr(LabRegression) regression = lab_regression_new();
+	g_autoptr(LabTrackedSymptom) tonight =
+		symptom_of(LAB_TRACKED_METRIC, "ppc64le", "case", "op");
+
+	regression->watched = TRUE;
+	g_ptr_array_add(regression->symptoms,
+			symptom_of(LAB_TRACKED_METRIC, "x86_64", "case", "op"));
+	tonight->change = 0.011;
+	tonight->least = 0.0102;
+	tonight->threshold = 0.01;
+	g_assert_true(track_was_borderline(regression, tonight, 0.0099));
+	g_assert_false(track_was_borderline(regression, tonight, 0.001));
+	g_assert_false(track_was_borderline(regression, tonight, -0.0099));
+	g_assert_false(track_was_borderline(regression, tonight, NAN));
+	lab_text_set(&tonight->signature, "other");
+	g_assert_false(track_was_borderline(regression, tonight, 0.0099));
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -297,5 +319,6 @@ int main(int argc, char **argv)
 	g_test_add_func("/dismissed", test_dismissed_is_silent_until_it_has_gone);
 	g_test_add_func("/drift", test_drift_is_told_once_and_ends_in_mainline);
 	g_test_add_func("/identity", test_identity);
+	g_test_add_func("/track/borderline", a_cost_at_the_threshold_joins_its_regression_later);
 	return g_test_run();
 }
