@@ -47,14 +47,20 @@ static const LabMetric *find_counter(const LabCaseResult *entry, const LabMetric
 	return NULL;
 }
 
-/* How far a boot's count lay from the median. */
-static double noise_of(const GArray *samples, double median)
-{
-	double most = 0;
+/* How far boots lay from their median. One stray boot would make any growth look constant. */
+typedef struct {
+	double furthest;
+	double next;
+} Noise;
 
-	for (guint i = 0; i < samples->len; i++)
-		most = fmax(most, fabs(g_array_index(samples, double, i) - median));
-	return most;
+static void add_noise(Noise *noise, const GArray *samples, double median)
+{
+	for (guint i = 0; i < samples->len; i++) {
+		double distance = fabs(g_array_index(samples, double, i) - median);
+
+		noise->next = fmax(noise->next, fmin(distance, noise->furthest));
+		noise->furthest = fmax(noise->furthest, distance);
+	}
 }
 
 static void add_growth(json_object *list, const GPtrArray *line, const LabMetric *counter)
@@ -82,18 +88,20 @@ static void add_growth(json_object *list, const GPtrArray *line, const LabMetric
 	for (int role = BASELINE; role <= PATCHED; role++) {
 		json_object *side = report_add_object(growth, report_roles[role]);
 		json_object *measured = report_add_array(side, "measured");
-		double noise = 0;
+		Noise noise = { 0 };
 
 		for (guint i = 0; i < line->len; i++) {
 			const LabMetric *metric = find_counter(line->pdata[i], counter);
 
 			counts[i] = role == PATCHED ? metric->patched : metric->baseline;
-			noise = fmax(noise, noise_of(role == PATCHED ? metric->patched_samples :
-								       metric->baseline_samples,
-						     counts[i]));
+			add_noise(&noise,
+				  role == PATCHED ? metric->patched_samples :
+						    metric->baseline_samples,
+				  counts[i]);
 			json_object_array_add(measured, lab_json_number(counts[i]));
 		}
-		LabGrowth fit = lab_fit_growth(sizes, counts, line->len, noise, (double)target);
+		LabGrowth fit =
+			lab_fit_growth(sizes, counts, line->len, noise.next, (double)target);
 
 		lab_json_set_text(side, "law", lab_growth_law_names[fit.law]);
 		lab_json_set_number(side, "extrapolated", round(fit.extrapolated));

@@ -395,7 +395,8 @@ static void tell(Telling *telling, const Story *story)
 	} else {
 		if (*description && !AT(story->entry, "test") &&
 		    !lab_strings_contain(telling->described, description)) {
-			mail_paragraph(story->page, 0, description);
+			mail_paragraph(story->page, 0,
+				       report_say(story->pool, "Under test: %s", description));
 			lab_strings_add(telling->described, description, NULL);
 		}
 		write_story(story);

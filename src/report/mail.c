@@ -125,7 +125,7 @@ static const char *conclusion(Pool *pool, json_object *report)
 	const char *names = report_list(pool, blamed, MAIL_NAMED), *reason = TEXT(report, "reason");
 
 	if (IS(report, "verdict", "pass") && lab_json_length(fixed))
-		return report_say(pool, "The bug is fixed in %s, and I found no regression.",
+		return report_say(pool, "I found no regression, and the bug is fixed in %s.",
 				  report_list(pool, fixed, MAIL_NAMED));
 	if (IS(report, "verdict", "pass"))
 		return "I found no regression.";

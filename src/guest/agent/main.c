@@ -14,6 +14,7 @@
 #define LONGEST_TICK_NS 10000000
 #define GRACE_PERIOD_NS 60000000
 #define SETTLE_SECONDS 3
+#define NAP_NS 500000 /* too short for the tick to stop */
 
 typedef struct {
 	bool warmup;
@@ -57,6 +58,18 @@ static void perturb_memory(const Agent *agent)
 	/* Or the fork that starts the case would pay for them. */
 	if (pages != MAP_FAILED)
 		madvise(pages, size, MADV_DONTFORK);
+}
+
+/*
+ * The vmstat worker waits for an idle CPU's next tick, which would be the case's first. It then
+ * frees pages that the boot has left, for up to 60,000 instructions. So it gets its last round now.
+ */
+static void retire_vmstat_worker(void)
+{
+	write_text("/proc/sys/vm/stat_interval", "3600");
+	sleep_until(now() + 2 * NS_PER_SECOND);
+	for (int64_t end = now() + 3 * LONGEST_TICK_NS; now() < end;)
+		sleep_until(now() + NAP_NS);
 }
 
 /* Sleeping is free on that clock, and lets the work that booting deferred pass unmeasured. */
@@ -122,6 +135,8 @@ static void set_up(Agent *agent, const char *boot_log)
 	scratch_find(agent);
 	if (job_number(agent, "instructions"))
 		perturb_memory(agent);
+	if (job_number(agent, "instructions") && job_number(agent, "measure"))
+		retire_vmstat_worker();
 	if (script)
 		command_setup(agent, script);
 	probes_set(agent);
