@@ -65,7 +65,7 @@ static void add_notes(json_object *report, const LabRunResult *run)
 				   lab_json_get_text(failure, "group") ?: "this run",
 				   lab_json_get_text(failure, "message") ?: "");
 	LAB_EACH (const char, notice, run->journal->notices)
-		report_append_text(notes, "During the run, %s.", notice);
+		report_append_text(notes, REPORT_DURING_THE_RUN "%s.", notice);
 	if (uncompiled->len)
 		report_append_text(notes, "Changed, but compiled into no tested kernel: %s.",
 				   paths);

@@ -9,6 +9,8 @@ enum {
 	PATCHED = LAB_PATCHED,
 };
 
+#define REPORT_DURING_THE_RUN "During the run, " /* how the note for a journal's notice starts */
+
 /* Caveats that a mail does without. */
 #define REPORT_TURNS \
 	"On that clock several vCPUs take turns, so their times are shown and never judged."

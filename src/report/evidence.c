@@ -67,6 +67,14 @@ static void count_holds(json_object *evidence, const LabScenario *scenario, cons
 	}
 }
 
+static gboolean has_partner(const LabTrial *trial, const GPtrArray *others)
+{
+	LAB_EACH (const LabObservation, other, others)
+		if (other->trial->mode == trial->mode && other->trial->round == trial->round)
+			return TRUE;
+	return FALSE;
+}
+
 void report_add_evidence(const LabCaseResult *judged, json_object *entry)
 {
 	const LabGroup *group = judged->result->group;
@@ -80,9 +88,11 @@ void report_add_evidence(const LabCaseResult *judged, json_object *entry)
 		LAB_EACH (const LabObservation, seen, judged->trials[role]) {
 			if (!(modes & 1U << seen->trial->mode))
 				continue;
-			booted += lab_observation_booted(seen) ||
+			booted += lab_observation_booted(seen) || seen->suspect ||
 				  seen->outcome == LAB_OUTCOME_BOOT_FAILURE;
 			clean += seen->clean_log;
+			if (!has_partner(seen->trial, judged->trials[!role]))
+				continue;
 			count_proofs(evidence, judged->spec, seen, role);
 			count_holds(evidence, group->scenario, seen->trial, role);
 			if (seen->trial->injections)
@@ -107,10 +117,16 @@ json_object *report_checkers(const LabResult *result, int role)
 {
 	/* kmemleak is not among them, as it finds nothing unless a case asks it to scan. */
 	static const char *const known[][2] = {
-		{ "KASAN", "KASAN" },		{ "KMSAN", "KMSAN" },
-		{ "KCSAN", "KCSAN" },		{ "UBSAN", "UBSAN" },
-		{ "PROVE_LOCKING", "lockdep" }, { "DEBUG_ATOMIC_SLEEP", "DEBUG_ATOMIC_SLEEP" },
-		{ "DEBUG_VM", "DEBUG_VM" },	{ "DEBUG_LIST", "DEBUG_LIST" },
+		{ "KASAN", "KASAN" },
+		{ "KMSAN", "KMSAN" },
+		{ "KCSAN", "KCSAN" },
+		{ "UBSAN", "UBSAN" },
+		{ "PROVE_LOCKING", "lockdep" },
+		{ "DEBUG_ATOMIC_SLEEP", "DEBUG_ATOMIC_SLEEP" },
+		{ "DEBUG_VM", "DEBUG_VM" },
+		{ "DEBUG_LIST", "DEBUG_LIST" },
+		{ "DEBUG_OBJECTS", "DEBUG_OBJECTS" },
+		{ "KFENCE", "KFENCE" },
 	};
 	const LabBuild *build = result->builds[role];
 	g_autoptr(GHashTable) config =

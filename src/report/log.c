@@ -91,7 +91,10 @@ gboolean report_log_mark_subtest(Log *log, const char *subtest)
 	g_autofree char *pattern =
 		g_strconcat(NOT_OK "[ \\d-]* (?:.* / )?", name, "\\s*(?:#|$)", NULL);
 
-	return mark_first(log, pattern);
+	/* Failing, it may have added to its name. */
+	g_autofree char *renamed = g_strconcat(NOT_OK "[ \\d-]* ", name, "[:,;].*\\d", NULL);
+
+	return mark_first(log, pattern) || mark_first(log, renamed);
 }
 
 gboolean report_log_mark_failure(Log *log)

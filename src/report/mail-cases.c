@@ -66,6 +66,9 @@ static const char *outcome_words(const Story *story, json_object *side, const ch
 	if (expected && INT(side, "good") < count)
 		return report_say(story->pool, "%s, which was not always as expected",
 				  plain_words(story->pool, outcome, reason));
+	if (!words && !expected && g_str_equal(outcome, "ok"))
+		return report_say(story->pool, "the expected %s did not come",
+				  TEXT(AT(story->entry, "expect"), "outcome"));
 	if (!words)
 		return report_say(story->pool, "%s%s", plain_words(story->pool, outcome, reason),
 				  expected && !g_str_equal(outcome, "ok") ? ", as expected" : "");
@@ -97,16 +100,36 @@ static const char *side_account(const Story *story, int role)
 			    "it was not run";
 }
 
+static gboolean has_finding(json_object *side, const char *title)
+{
+	LAB_JSON_EACH (finding, AT(side, "findings"))
+		if (IS(finding, "title", title))
+			return TRUE;
+	return FALSE;
+}
+
+/* Of the first finding that the other kernel lacks, or else of the first. */
 static void write_trace(const Story *story, int role)
 {
+	json_object *first = NULL, *own = NULL;
+
 	LAB_JSON_EACH (finding, AT(side_of(story, role), "findings")) {
-		if (report_finding_is_minor(finding) || !LENGTH(finding, "frames"))
+		if (FLAG(finding, "shared") || FLAG(finding, "ignored") ||
+		    !LENGTH(finding, "frames"))
 			continue;
-		report_gap(story->page);
-		report_write_frames(story->page, 6, AT(finding, "frames"), TRACE_FRAMES);
-		report_gap(story->page);
-		return;
+		first = first ?: finding;
+		if (!own && !has_finding(side_of(story, !role), TEXT(finding, "title")))
+			own = finding;
 	}
+	if (!first)
+		return;
+	if (own && own != first)
+		mail_paragraph(story->page, 4,
+			       report_say(story->pool,
+					  "Only this kernel also has \"%s\":", TEXT(own, "title")));
+	report_gap(story->page);
+	report_write_frames(story->page, 6, AT(own ?: first, "frames"), TRACE_FRAMES);
+	report_gap(story->page);
 }
 
 /* What the program said last, or where the guest hung, if the other kernel did better. */
@@ -123,7 +146,9 @@ static void write_trouble(const Story *story, int role)
 static void write_sides(const Story *story)
 {
 	const char *accounts[] = { side_account(story, BASELINE), side_account(story, PATCHED) };
-	gboolean alike = g_str_equal(accounts[BASELINE], accounts[PATCHED]);
+	gboolean alike = g_str_equal(mail_for_outsiders(story->pool, accounts[BASELINE]),
+				     mail_for_outsiders(story->pool, accounts[PATCHED])) &&
+			 !IS(story->entry, "verdict", "regression");
 
 	report_gap(story->page);
 	for (int role = alike ? PATCHED : BASELINE; role <= PATCHED; role++) {
@@ -230,6 +255,22 @@ static const char *steady_metrics(Pool *pool, json_object *entry)
 		       NULL;
 }
 
+/* The judge lists a counter that it was not asked about only if that clearly moved. */
+static const char *other_counters(Pool *pool, json_object *entry)
+{
+	g_autoptr(json_object) moves = json_object_new_array();
+
+	LAB_JSON_EACH (metric, AT(entry, "metrics"))
+		if (FLAG(metric, "counter") && FLAG(metric, "compared") && !FLAG(metric, "judged"))
+			report_append_text(moves, "%s from %s to %s", TEXT(metric, "name"),
+					   report_amount(pool, NULL, NUMBER(metric, "baseline")),
+					   report_amount(pool, NULL, NUMBER(metric, "patched")));
+	return lab_json_length(moves) ?
+		       report_say(pool, "Counters that moved, and were not judged: %s.",
+				  report_list(pool, moves, MAIL_NAMED)) :
+		       NULL;
+}
+
 static void write_costs(const Story *story)
 {
 	g_autoptr(GPtrArray) metrics = report_worst_first(AT(story->entry, "metrics"));
@@ -241,6 +282,8 @@ static void write_costs(const Story *story)
 	if (steady)
 		mail_item(story->page,
 			  report_sentence(story->pool, mail_capital(story->pool, steady)));
+	if (other_counters(story->pool, story->entry))
+		mail_item(story->page, other_counters(story->pool, story->entry));
 	report_gap(story->page);
 	report_write_breakdowns(story->page, 4, story->entry);
 	report_write_functions(story->page, 4, story->result, AT(story->entry, "callgraph"));
@@ -279,6 +322,7 @@ static void write_reason(const Story *story)
 	if (report_claim_decides(entry))
 		mail_item(story->page, report_claim(story->pool, entry));
 	else if (IS(entry, "verdict", "inconclusive") ||
+		 (IS(entry, "verdict", "failing") && !IS(entry, "effect", "pass")) ||
 		 (IS(entry, "verdict", "regression") && !by_counts && !any_metric_moved(entry)))
 		mail_item(story->page,
 			  report_sentence(story->pool,
@@ -322,7 +366,8 @@ static gboolean has_story(const Story *story)
 		if (IS(report_subtest_result(subtest), "verdict", "fixed") ||
 		    IS(report_subtest_result(subtest), "verdict", "enabled"))
 			return TRUE;
-	if (!IS(entry, "effect", "pass") || any_metric_moved(entry))
+	if (!IS(entry, "effect", "pass") || any_metric_moved(entry) ||
+	    other_counters(story->pool, entry))
 		return TRUE;
 	if (IS(entry, "verdict", "failing"))
 		return FALSE;
@@ -348,10 +393,9 @@ static const char *mention(const Story *story)
 					  report_count(pool, passed, "subtest") :
 					  report_say(pool, "%u of %u subtests pass", passed,
 						     LENGTH(entry, "subtests")));
-	if (!IS(story->result, "id", TEXT(story->result, "group")))
-		text = report_say(pool, "%s, %s", text, side_words(story, PATCHED));
+	/* Tests that labctl picked have no common purpose for a description to tell. */
 	if (LENGTH(story->result, "cases") == 1 && AT(story->result, "description") &&
-	    !AT(entry, "test"))
+	    !AT(entry, "test") && !FLAG(story->result, "picked"))
 		text = report_say(pool, "%s: %s", text, TEXT(story->result, "description"));
 	return steady ? report_say(pool, "%s %s", report_sentence(pool, text),
 				   report_sentence(pool, mail_capital(pool, steady))) :
@@ -393,7 +437,7 @@ static void tell(Telling *telling, const Story *story)
 			mail_case_name(story->pool, story->report, story->result, story->entry),
 			verdict_words(story->entry));
 	} else {
-		if (*description && !AT(story->entry, "test") &&
+		if (*description && !AT(story->entry, "test") && !FLAG(story->result, "picked") &&
 		    !lab_strings_contain(telling->described, description)) {
 			mail_paragraph(story->page, 0,
 				       report_say(story->pool, "Under test: %s", description));
@@ -428,5 +472,5 @@ void mail_write_cases(Page *page, json_object *report)
 	write_list(page,
 		   telling.told ? "These pass on both kernels too:" : "These pass on both kernels:",
 		   passing);
-	write_list(page, "These fail alike on both kernels:", failing);
+	write_list(page, "These fail on both kernels:", failing);
 }

@@ -22,14 +22,14 @@ void mail_write_logs(Page *page, json_object *report)
 {
 	Pool *pool = page->pool;
 	g_autoptr(LabStrings) asides = lab_strings_new(), sides = lab_strings_new();
-	guint logs[LAB_SIDES] = { 0 }, clean[LAB_SIDES] = { 0 }, findings = 0;
+	guint logs[LAB_SIDES] = { 0 }, clean[LAB_SIDES] = { 0 }, findings[LAB_SIDES] = { 0 };
 
 	LAB_JSON_EACH (result, AT(report, "results")) {
 		lab_strings_add_unique(sides, mail_side(pool, report, result, PATCHED));
 		LAB_JSON_EACH (entry, AT(result, "cases")) {
 			add_asides(pool, asides, entry);
-			findings += LENGTH(AT(entry, "patched"), "findings");
 			for (int role = BASELINE; role <= PATCHED; role++) {
+				findings[role] += LENGTH(AT(entry, report_roles[role]), "findings");
 				logs[role] += INT(AT(entry, report_roles[role]), "logs");
 				clean[role] += INT(AT(entry, report_roles[role]), "clean_logs");
 			}
@@ -40,13 +40,18 @@ void mail_write_logs(Page *page, json_object *report)
 	const char *where = sides->len == 1 ? sides->pdata[0] : "on the patched kernels";
 	const char *text = "The kernel log stayed clean in every run.";
 
-	if (clean[PATCHED] < logs[PATCHED])
-		text = report_say(pool, "%s, the kernel log was clean in %u of %s.%s",
-				  mail_capital(pool, where), clean[PATCHED],
-				  report_count(pool, logs[PATCHED], "run"),
-				  findings ? "" :
-					     " The other logs show no fault, but are incomplete.");
-	else if (clean[BASELINE] < logs[BASELINE])
+	if (clean[PATCHED] == logs[PATCHED] && findings[PATCHED])
+		text = report_say(pool, "%s, the kernel log was not clean in some runs.",
+				  mail_capital(pool, where));
+	else if (clean[PATCHED] < logs[PATCHED])
+		text = report_say(
+			pool, "%s, the kernel log was clean in %u of %s.%s",
+			mail_capital(pool, where), clean[PATCHED],
+			report_count(pool, logs[PATCHED], "run"),
+			findings[PATCHED] ?
+				"" :
+				" The other logs name no fault, but are incomplete or tainted.");
+	else if (clean[BASELINE] < logs[BASELINE] || findings[BASELINE])
 		text = report_say(pool, "%s, the kernel log stayed clean in every run.",
 				  mail_capital(pool, where));
 	if (asides->len)
@@ -62,6 +67,24 @@ static const char *describe_sides(Pool *pool, json_object *result)
 			  mail_kernel(pool, report_side_kernel(result, BASELINE)),
 			  report_side_name(result, PATCHED),
 			  mail_kernel(pool, report_side_kernel(result, PATCHED)));
+}
+
+/* Two trees or two patches may well have one version or one subject. NULL if neither differs. */
+static const char *describe_sources(Pool *pool, json_object *result)
+{
+	g_autoptr(json_object) added = mail_added_patches(result);
+	g_autofree char *old =
+		g_path_get_basename(TEXT(report_side_kernel(result, BASELINE), "source"));
+	g_autofree char *new =
+		g_path_get_basename(TEXT(report_side_kernel(result, PATCHED), "source"));
+
+	if (mail_differ_in(result, "source_id"))
+		return g_str_equal(old, new) ?
+			       "Their sources differ." :
+			       report_say(pool, "Their sources differ: %s and %s.", old, new);
+	return mail_differ_in(result, "patches") && !lab_json_length(added) ?
+		       "Their patches differ." :
+		       NULL;
 }
 
 static const char *describe_match(Pool *pool, json_object *result, const char *change)
@@ -91,7 +114,7 @@ static const char *describe_checkers(Pool *pool, json_object *kernel)
 	if (!AT(kernel, "checkers"))
 		return "";
 	return names->len ? report_say(pool, ", with %s", mail_and(pool, names)) :
-			    ", with no debug checkers";
+			    ", without KASAN or lockdep";
 }
 
 static const char *describe_pair(Pool *pool, json_object *report, json_object *result,
@@ -102,14 +125,23 @@ static const char *describe_pair(Pool *pool, json_object *report, json_object *r
 	json_object *manifest = AT(report_side_kernel(result, BASELINE), "manifest");
 	const char *origin = TEXT(report_side_kernel(result, BASELINE), "origin");
 	const char *change = mail_change(report, result);
+	gboolean alike = json_object_equal(AT(kernel, "checkers"),
+					   AT(report_side_kernel(result, BASELINE), "checkers"));
 
 	lab_strings_addf(sentences, "%s kernels%s%s%s%s%s.", TEXT(result, "arch"),
 			 change && *origin && !g_str_has_prefix(origin, "commit ") ? " from " : "",
 			 change && !g_str_has_prefix(origin, "commit ") ? origin : "",
 			 AT(manifest, "compiler") ? ", built by " : "", TEXT(manifest, "compiler"),
-			 describe_checkers(pool, kernel));
+			 alike ? describe_checkers(pool, kernel) : "");
+	for (int role = BASELINE; !alike && role <= PATCHED; role++)
+		if (AT(report_side_kernel(result, role), "checkers"))
+			lab_strings_addf(sentences, "The %s kernel ran%s.",
+					 report_side_name(result, role),
+					 describe_checkers(pool, report_side_kernel(result, role)) +
+						 strlen(","));
 	if (!named)
-		lab_strings_add(sentences, describe_sides(pool, result), NULL);
+		lab_strings_add(sentences, describe_sides(pool, result),
+				describe_sources(pool, result), NULL);
 	lab_strings_add(sentences, describe_match(pool, result, change), NULL);
 	return report_keep(pool, lab_strings_join(sentences, " "));
 }

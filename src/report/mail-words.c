@@ -51,7 +51,7 @@ static gboolean agree(json_object *result, const char *key)
 	return json_object_equal(AT(AT(kernels, "baseline"), key), AT(AT(kernels, "patched"), key));
 }
 
-static gboolean asks_for(json_object *result, const char *key)
+gboolean mail_differ_in(json_object *result, const char *key)
 {
 	LAB_JSON_EACH (difference, AT(result, "differences"))
 		if (IS(difference, "key", key))
@@ -59,15 +59,12 @@ static gboolean asks_for(json_object *result, const char *key)
 	return FALSE;
 }
 
-static gboolean starts_with_baselines(json_object *result, const char *key)
+/* The manifest has each file's hash, which tells two patches of one name apart. */
+static gboolean starts_with_baselines(json_object *result)
 {
-	json_object *baseline = report_side_kernel(result, BASELINE);
-	json_object *patched = report_side_kernel(result, PATCHED);
-
-	for (guint i = 0; i < LENGTH(baseline, key); i++)
-		if (!json_object_equal(ITEM(baseline, key, i), ITEM(patched, key, i)))
-			return FALSE;
-	return TRUE;
+	return g_str_has_prefix(
+		TEXT(AT(report_side_kernel(result, PATCHED), "manifest"), "patches"),
+		TEXT(AT(report_side_kernel(result, BASELINE), "manifest"), "patches"));
 }
 
 json_object *mail_added_patches(json_object *result)
@@ -75,7 +72,7 @@ json_object *mail_added_patches(json_object *result)
 	json_object *patched = report_side_kernel(result, PATCHED),
 		    *added = json_object_new_array();
 
-	if (!starts_with_baselines(result, "patches") || !starts_with_baselines(result, "subjects"))
+	if (!starts_with_baselines(result))
 		return added;
 	for (guint i = LENGTH(report_side_kernel(result, BASELINE), "subjects");
 	     i < LENGTH(patched, "subjects"); i++)
@@ -94,14 +91,14 @@ const char *mail_change(json_object *report, json_object *result)
 	if (AT(report, "series"))
 		return LENGTH(AT(report, "series"), "subjects") > 1 ? "the series" : "the patch";
 	if (!agree(result, "source") || !agree(result, "cmdline") ||
-	    asks_for(result, "source_id") || asks_for(result, "side_config"))
+	    mail_differ_in(result, "source_id") || mail_differ_in(result, "side_config"))
 		return NULL;
-	if (agree(result, "patches"))
+	if (agree(result, "patches") && !mail_differ_in(result, "patches"))
 		return !LENGTH(baseline, "revert") && LENGTH(patched, "revert") ? "the revert" :
 										  NULL;
 	g_autoptr(json_object) added = mail_added_patches(result);
 
-	if (!agree(result, "revert") || !lab_json_length(added))
+	if (!agree(result, "revert") || mail_differ_in(result, "revert") || !lab_json_length(added))
 		return NULL;
 	return lab_json_length(added) > 1 ? "the series" : "the patch";
 }
@@ -164,7 +161,11 @@ const char *mail_case_name(Pool *pool, json_object *report, json_object *result,
 	/* A collection's test has a name that stands alone. */
 	if (scenarios && !AT(entry, "test"))
 		name = report_say(pool, "%s/%s", TEXT(result, "scenario"), name);
-	return arches ? report_say(pool, "%s on %s", name, TEXT(result, "arch")) : name;
+	if (arches)
+		name = report_say(pool, "%s on %s", name, TEXT(result, "arch"));
+	return IS(result, "id", TEXT(result, "group")) ?
+		       name :
+		       report_say(pool, "%s with %s", name, report_side_name(result, PATCHED));
 }
 
 const char *mail_lost_pick(Pool *pool, const char *line)

@@ -118,6 +118,18 @@ static json_object *cases_with(Pool *pool, json_object *report, const char *key,
 	return names;
 }
 
+static const char *unbuilt_side(Pool *pool, json_object *report)
+{
+	LAB_JSON_EACH (result, AT(report, "results"))
+		if (IS(report_side_kernel(result, PATCHED), "status",
+		       lab_build_status_names[LAB_BUILD_COMPILE_FAILED]))
+			return mail_change(report, result) ?
+				       mail_side(pool, report, result, PATCHED) :
+				       report_say(pool, "as \"%s\"",
+						  report_side_name(result, PATCHED));
+	return "when patched";
+}
+
 static const char *conclusion(Pool *pool, json_object *report)
 {
 	g_autoptr(json_object) blamed = cases_with(pool, report, "effect", TEXT(report, "verdict"));
@@ -129,9 +141,13 @@ static const char *conclusion(Pool *pool, json_object *report)
 				  report_list(pool, fixed, MAIL_NAMED));
 	if (IS(report, "verdict", "pass"))
 		return "I found no regression.";
+	if (IS(report, "verdict", "regression") && FLAG(report, "aa"))
+		return report_sentence(pool, mail_capital(pool, reason));
 	if (IS(report, "verdict", "regression"))
 		return *names ? report_say(pool, "I found a regression in %s.", names) :
-				"I found a regression: the kernel no longer builds.";
+				report_say(pool,
+					   "I found a regression: %s, the kernel does not build.",
+					   unbuilt_side(pool, report));
 	if (IS(report, "verdict", "refuted"))
 		return report_say(pool, "The claim is refuted in %s.", names);
 	if (IS(report, "verdict", "error"))
@@ -198,7 +214,16 @@ static void write_reach(Page *page, json_object *report, const Reach *reach)
 		mail_item(page, "The rest of the tests, as the run did not reach its end.");
 	write_list(page, "The changes to", AT(report, "uncompiled"), G_MAXUINT);
 	write_list(page, "Skipped, or not run:", reach->skipped, MAIL_NAMED);
-	write_list(page, "Left out for lack of time:", AT(report, "left_out"), MAIL_NAMED);
+	LAB_JSON_EACH (failure, AT(report, "failures"))
+		mail_item(page, report_say(pool, "Part of %s, for an error on my side: %.*s",
+					   lab_json_get_text(failure, "group") ?: "the run",
+					   (int)strcspn(TEXT(failure, "message"), "\n"),
+					   TEXT(failure, "message")));
+	write_list(page,
+		   AT(report, "series") && IS(report, "verdict", "regression") ?
+			   "Left out for lack of time, or after the regression:" :
+			   "Left out for lack of time:",
+		   AT(report, "left_out"), MAIL_NAMED);
 	mail_item(page, "Real hardware, and any other configuration or workload.");
 	if (reach->arches->len)
 		mail_item(page, report_say(pool, "Any architecture but %s, and more than %s.",
@@ -265,6 +290,9 @@ char *report_as_mail(const Rendering *rendering)
 	report_write_unreached(&page, AT(report, "coverage"));
 	mail_write_logs(&page, report);
 	mail_write_setup(&page, report, named);
+	LAB_JSON_EACH (note, AT(report, "notes"))
+		if (g_str_has_prefix(json_object_get_string(note), REPORT_DURING_THE_RUN))
+			mail_item(&page, json_object_get_string(note));
 	write_limits(&page, report);
 	if (AT(report, "tested_by")) {
 		report_gap(&page);

@@ -15,6 +15,8 @@ void mail_item(Page *page, const char *text);
 /* "a", "a and b", "a, b and c". */
 const char *mail_and(Pool *pool, const LabStrings *names);
 const char *mail_capital(Pool *pool, const char *text);
+/* Whether the two kernels differ in that key of their manifests. */
+gboolean mail_differ_in(json_object *result, const char *key);
 /* The subjects of what the patched side has on top of the baseline's patches; perhaps none. */
 json_object *mail_added_patches(json_object *result);
 /* "the patch", "the series" or "the revert", if that is all that the sides were asked to differ in;

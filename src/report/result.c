@@ -61,6 +61,7 @@ static void add_setting(json_object *entry, const LabResult *result)
 	lab_json_set_text(entry, "backend", group->backend);
 	lab_json_set_text(entry, "emulator", group->emulator);
 	lab_json_set_bool(entry, "suite", group->suite);
+	lab_json_set_bool(entry, "picked", group->choices->len > 0);
 	lab_json_set_text(entry, "why", group->why);
 	json_object *sides = report_add_object(entry, "sides");
 	json_object *kernels = report_add_object(entry, "kernels");

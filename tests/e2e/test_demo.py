@@ -42,7 +42,7 @@ def test_the_mail_tells_the_bug_in_its_own_terms(demo, lab):
                   "Without the patch, the child could still read the BAR (5 of 5 runs).",
                   "With the patch, the child took SIGBUS (5 of 5 runs).",
                   "In every run, the hold in copy_huge_pmd() worked.",
-                  "The kernel log stayed clean in every run.", "with no debug checkers"):
+                  "The kernel log stayed clean in every run.", "without KASAN or lockdep"):
         assert words in mail
     assert not any(word in mail for word in ("pid", "0x7f", "KVM failed", "saved state", " --"))
 

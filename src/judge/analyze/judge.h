@@ -96,6 +96,9 @@ void lab_judge_suspects(LabJudge *judge);
 void lab_judge_subtests(LabJudge *judge);
 void lab_judge_metrics(LabJudge *judge);
 
+/* renamed.c: from the name that a subtest takes when it fails to its usual one. Both are lent. */
+GHashTable *lab_judge_renamed(const LabJudge *judge);
+
 /* unfit.c: may skip a case that labctl picked. */
 void lab_judge_unfit(LabJudge *judge);
 

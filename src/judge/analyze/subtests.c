@@ -25,75 +25,20 @@ static gboolean broke_off(const LabRound *round)
 	       round->side[LAB_BASELINE]->subtests->len < round->side[LAB_PATCHED]->subtests->len;
 }
 
-/* For each place in the list of results, the name that it has when it passes, or NULL. */
-static GPtrArray *passing_names(const LabJudge *judge)
+static void count_trial(LabJudge *judge, GPtrArray *all, GHashTable *by_name, GHashTable *renamed,
+			const LabRound *round, int side)
 {
-	GPtrArray *names = g_ptr_array_new();
-
-	LAB_EACH (const LabRound, round, judge->rounds) {
-		for (int side = 0; round->counts && side < LAB_SIDES; side++) {
-			const GPtrArray *results = round->side[side]->subtests;
-
-			g_ptr_array_set_size(names, (int)MAX(names->len, results->len));
-			for (guint i = 0; i < results->len; i++) {
-				const LabSubtest *result = results->pdata[i];
-
-				if (!names->pdata[i] && result->status == LAB_SUBTEST_OK)
-					names->pdata[i] = result->name;
-			}
-		}
-	}
-	return names;
-}
-
-/* Some tests add to their name when they fail, as in "not ok 7 seal: line:689". */
-static gboolean is_renamed(const LabSubtest *result, const char *passing)
-{
-	if (!passing || !lab_subtest_failed(result->status) ||
-	    !g_str_has_prefix(result->name, passing))
-		return FALSE;
-	const char *added = result->name + strlen(passing);
-
-	return *added && strchr(":,; ", *added);
-}
-
-/* The names to compare a trial's results under. They stay distinct. */
-static GPtrArray *row_names(const GPtrArray *results, const GPtrArray *passing)
-{
-	g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
-	GPtrArray *names = g_ptr_array_sized_new(results->len);
-
-	LAB_EACH (const LabSubtest, result, results)
-		g_ptr_array_add(names, result->name);
-	for (guint i = 0; i < results->len; i++) {
-		if (!is_renamed(results->pdata[i], passing->pdata[i]))
-			continue;
-		if (!g_hash_table_size(taken))
-			LAB_EACH (char, name, names)
-				g_hash_table_add(taken, name);
-		if (g_hash_table_add(taken, passing->pdata[i]))
-			names->pdata[i] = passing->pdata[i];
-	}
-	return names;
-}
-
-static void count_trial(LabJudge *judge, GPtrArray *all, GHashTable *by_name,
-			const GPtrArray *passing, const LabRound *round, int side)
-{
-	const GPtrArray *results = round->side[side]->subtests;
-	g_autoptr(GPtrArray) names = row_names(results, passing);
-
-	for (guint i = 0; i < results->len; i++) {
-		const LabSubtest *result = results->pdata[i];
-		Subtest *subtest = g_hash_table_lookup(by_name, names->pdata[i]);
+	LAB_EACH (const LabSubtest, result, round->side[side]->subtests) {
+		char *name = g_hash_table_lookup(renamed, result->name) ?: result->name;
+		Subtest *subtest = g_hash_table_lookup(by_name, name);
 
 		if (!subtest) {
 			subtest = g_new0(Subtest, 1);
 			subtest->shown = lab_subtest_verdict_new();
-			subtest->shown->name = g_strdup(names->pdata[i]);
+			subtest->shown->name = g_strdup(name);
 			g_ptr_array_add(judge->judgement->subtests, subtest->shown);
 			g_ptr_array_add(all, subtest);
-			g_hash_table_insert(by_name, names->pdata[i], subtest);
+			g_hash_table_insert(by_name, name, subtest);
 		}
 		lab_values_count(statuses(subtest, side), lab_subtest_status_names[result->status]);
 		subtest->listed[side]++;
@@ -126,7 +71,7 @@ static GPtrArray *count_subtests(LabJudge *judge)
 	GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) lists = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GPtrArray) passing = passing_names(judge);
+	g_autoptr(GHashTable) renamed = lab_judge_renamed(judge);
 	gint64 whole = 0;
 
 	LAB_EACH (LabRound, round, judge->rounds) {
@@ -134,7 +79,7 @@ static GPtrArray *count_subtests(LabJudge *judge)
 			continue;
 		whole += !broke_off(round);
 		for (int side = 0; side < LAB_SIDES; side++)
-			count_trial(judge, all, by_name, passing, round, side);
+			count_trial(judge, all, by_name, renamed, round, side);
 	}
 	LAB_EACH (Subtest, subtest, all) {
 		subtest->reached += whole;

@@ -80,6 +80,19 @@ static void adopt_borderline(LabRegression *regression, const GPtrArray *tonight
 	}
 }
 
+static gboolean adopt_borderlines(const Night *night, const GPtrArray *tonight, GError **error)
+{
+	if (!night->regressions->len || !tonight->len)
+		return TRUE;
+	g_autoptr(json_object) trends = lab_history_trends(night->history, RECALLED_NIGHTS, error);
+
+	if (!trends)
+		return FALSE;
+	LAB_EACH (LabRegression, regression, night->regressions)
+		adopt_borderline(regression, tonight, trends);
+	return TRUE;
+}
+
 static gboolean is_explained(const Night *night, const LabTrackedSymptom *symptom)
 {
 	LAB_EACH (const LabRegression, regression, night->regressions)
@@ -147,18 +160,16 @@ gboolean follow_regressions(Night *night, GError **error)
 {
 	g_autoptr(GPtrArray) symptoms = lab_tracked_symptom_list();
 	const Comparer comparer = { compare, night };
-	g_autoptr(json_object) trends = lab_history_trends(night->history, RECALLED_NIGHTS, error);
 
-	if (!trends)
-		return FALSE;
 	LAB_EACH (const Unit, unit, night->units)
 		if (!symptoms_find(unit, symptoms, error))
 			return FALSE;
+	if (!adopt_borderlines(night, symptoms, error))
+		return FALSE;
 	LAB_EACH (LabRegression, regression, night->regressions) {
 		gboolean news;
 
 		adopt_stray(regression, symptoms);
-		adopt_borderline(regression, symptoms, trends);
 		LAB_EACH (const LabTrackedSymptom, symptom, symptoms)
 			track_follow_drift(regression, symptom);
 		if (!track_update(regression, night->record, &comparer, &news, error))

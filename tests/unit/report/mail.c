@@ -81,7 +81,7 @@ static void test_a_log_is_called_clean_only_if_it_is_whole_and_has_no_finding(vo
 		  "With the patch, the kernel log was clean in 0 of 5 runs. The set-up" },
 		{ { 0 },
 		  { .end = LAB_END_DEADLINE },
-		  "clean in 0 of 5 runs. The other logs show no fault, but are incomplete." },
+		  "clean in 0 of 5 runs. The other logs name no fault" },
 	};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
@@ -143,6 +143,63 @@ static void test_regressions_come_first_and_each_has_its_own_cause(void)
 	}
 }
 
+static void test_each_of_several_patched_kernels_is_named(void)
+{
+	g_autoptr(Run) run = run_new();
+	LabCase *spec = add_race(run);
+
+	run_add_side(run, "v2", "v2.patch");
+	run_pairs(run, spec, 5, fine, killed);
+	run_trials(run, spec, 2, 5, fine);
+	const char *mail = finish(run);
+
+	assert_holds(mail, "race with v2: fails on both kernels");
+	assert_holds(mail, "race with patched: fixed");
+}
+
+static void test_another_patch_of_the_same_name_is_not_the_baselines(void)
+{
+	g_autoptr(Run) run = run_new();
+
+	lab_strings_add(run_side(run, 0)->patches, "v1/fix.patch", NULL);
+	lab_strings_add(run_side(run, 1)->patches, "tidy.patch", NULL);
+	lab_pairs_set(run_build(run, 0)->manifest, "patches", "fix.patch (aa)");
+	lab_pairs_set(run_build(run, 1)->manifest, "patches", "fix.patch (bb), tidy.patch (cc)");
+	run_finish_passing(run);
+	assert_holds(run_render(run, "mail"), "Their patches differ.");
+	g_assert_false(holds(run_render(run, "mail"), "differ only"));
+}
+
+static void test_one_kernels_checkers_are_not_claimed_for_both(void)
+{
+	g_autoptr(Run) run = run_new();
+
+	run_set_file(run, &run_build(run, 1)->config, "CONFIG_MMU=y\nCONFIG_KASAN=y\n");
+	run_finish_passing(run);
+	assert_holds(run_render(run, "mail"), "The baseline kernel ran without KASAN or lockdep. "
+					      "The patched kernel ran with KASAN.");
+}
+
+static void test_a_test_that_was_dropped_is_not_taken_for_one_that_was_fixed(void)
+{
+	static const char *const outputs[][2] = {
+		{ "1..2\nok 1 a\nnot ok 2 mmap huge\n", "1..2\nok 1 a\nok 2 mmap\n" },
+		{ "1..2\nok 1 a\nnot ok 2 mmap: huge\n", "1..2\nok 1 a\nok 2 mmap\n" },
+		{ "1..1\nnot ok 1 mmap: 2M\n", "1..2\nok 1 mmap\nnot ok 2 mmap: 2M\n" },
+	};
+
+	for (gsize i = 0; i < G_N_ELEMENTS(outputs); i++) {
+		g_autoptr(Run) run = run_new();
+
+		run_pairs(run, run_add_case(run, "maps"), 5, (Guest){ .output = outputs[i][0] },
+			  (Guest){ .output = outputs[i][1] });
+		run_finish(run);
+		LAB_JSON_EACH (subtest, AT(run_case(run, 0), "subtests"))
+			g_assert_false(IS(report_subtest_result(subtest), "verdict", "fixed"));
+		g_assert_cmpstr(TEXT(run->report, "verdict"), !=, "pass");
+	}
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -153,5 +210,9 @@ int main(int argc, char **argv)
 	ADD_TEST(it_names_the_checkers_of_the_configuration);
 	ADD_TEST(it_says_what_was_not_tested_and_then_signs);
 	ADD_TEST(regressions_come_first_and_each_has_its_own_cause);
+	ADD_TEST(each_of_several_patched_kernels_is_named);
+	ADD_TEST(another_patch_of_the_same_name_is_not_the_baselines);
+	ADD_TEST(one_kernels_checkers_are_not_claimed_for_both);
+	ADD_TEST(a_test_that_was_dropped_is_not_taken_for_one_that_was_fixed);
 	return g_test_run();
 }
