@@ -90,10 +90,14 @@ def keys(value, path=""):
 
 
 def is_reworded(old, new):
-    """A headline of 0.1.0 gave its first case's cause as that of all. The facts must be the same."""
-    match = isinstance(old, str) and re.fullmatch(r"(in .+?) \(and (\d+) more cases?\)(, .*)", old)
-    return bool(match) and new.startswith(f"{int(match[2]) + 1} cases ") and new.endswith(
-        f"; {match[1]}{match[3]}")
+    """Two sentences of 0.1.0 were untrue, and have been corrected. Their facts must be the same."""
+    if not isinstance(old, str):
+        return False
+    # A headline gave its first case's cause as that of all.
+    if match := re.fullmatch(r"(in .+?) \(and (\d+) more cases?\)(, .*)", old):
+        return new.startswith(f"{int(match[2]) + 1} cases ") and new.endswith(match[1] + match[3])
+    # A metric that is no time was called an instruction count.
+    return new == re.sub(r"^(children|steady): instruction count", r"\1: value", old)
 
 
 def differences(old, new, path=""):
