@@ -57,3 +57,16 @@ cases: [{name: c, run: broken}]
 """
     result = lab("run", lab.write("scenario.yaml", scenario), status=2)
     assert "broken.c:3:16: error: 'missing' undeclared" in result.stderr
+
+
+def test_a_guest_whose_files_were_not_all_unpacked_gives_no_result(lab):
+    path = lab.write("s.yaml", 'kernels: {source: "debian:linux-image-cloud-amd64"}\n'
+                     "arch: [x86_64]\ntrials: 1\ncases: [{name: c, run: 'true'}]\n")
+    lab("run", path, "--out", "run")
+    for initramfs in lab.folder.glob("run/*/kernels/*/initramfs"):
+        damaged = initramfs.read_bytes() + b"the rest is missing!"
+        initramfs.unlink()  # It is a link into the cache.
+        initramfs.write_bytes(damaged)
+    done = lab("replay", "run", status=None)
+    assert done.returncode != 0
+    assert "could not unpack all" in " ".join((done.stdout + done.stderr).split())

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Tests that the kernel ran as it booted. KUnit prints its results below the console's log level,
- * so they are read from the kernel's buffer.
+ * What went wrong as the kernel booted. KUnit's results and a failure to unpack the initramfs may
+ * be below the console's log level, so they are read from the kernel's buffer.
  */
 #include "agent.h"
 
@@ -30,6 +30,11 @@ void boot_log_send(Agent *agent, const char *log)
 {
 	if (!log)
 		return;
+	/* The kernel boots all the same, with the last files, which are its modules, cut short. */
+	if (strstr(log, "Initramfs unpacking failed") ||
+	    strstr(log, "rootfs image is not initramfs"))
+		give_up(agent, "the kernel could not unpack all of the guest's files; raise "
+			       "machine.memory");
 	if (strstr(log, "not ok"))
 		send_artefact(agent, LAB_ARTEFACT_BOOT, log, strlen(log));
 	if (strstr(log, "# Subtest: ") && !strstr(log, "Linux version "))
