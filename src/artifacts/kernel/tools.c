@@ -57,6 +57,10 @@ static gboolean write_compiler(const LabTools *tools, GError **error)
 	g_autofree char *file = g_build_filename(tools->run.objects, "cc", NULL);
 	g_autoptr(GString) script = g_string_new("#!/bin/sh\n");
 
+	/* The kvm selftests ask for more than the emulated CPU has, only so as to get no AVX. */
+	g_string_append(
+		script,
+		"case \" $* \" in *\" -march=x86-64-v2 \"*) set -- \"$@\" -march=x86-64; esac\n");
 	g_string_append_printf(script, "exec %s \"$@\" %s -s -ffile-prefix-map=%s=%s",
 			       tools->job->toolchain->cc, tools->wanted->dynamic ? "" : "-static",
 			       workspace->root, LAB_KERNEL_ROOT);
@@ -339,7 +343,7 @@ char *lab_job_tools(const LabJob *job, const LabToolsRequest *wanted, GError **e
 {
 	LabTools tools = { .job = job, .wanted = wanted };
 	g_autofree char *sysroot_id = wanted->sysroot ? g_path_get_basename(wanted->sysroot) : NULL;
-	g_autofree char *version = g_strconcat(wanted->kind, " 3", NULL);
+	g_autofree char *version = g_strconcat(wanted->kind, " 4", NULL);
 	g_autoptr(LabKey) key = key_of(job, version);
 
 	lab_key_add(key, "sysroot", sysroot_id);
