@@ -12,16 +12,6 @@ const char *report_keep(Pool *pool, char *text)
 	return text;
 }
 
-const char *report_say(Pool *pool, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	char *text = g_strdup_vprintf(format, args);
-	va_end(args);
-	return report_keep(pool, text);
-}
-
 const char *report_count(Pool *pool, guint count, const char *noun)
 {
 	return report_say(pool, "%u %s%s", count, noun, count == 1 ? "" : "s");

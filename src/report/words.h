@@ -29,7 +29,7 @@ typedef enum {
 /* ---- figures.c ---- */
 
 const char *report_keep(Pool *pool, char *text); /* takes `text` */
-const char *report_say(Pool *pool, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define report_say(pool, ...) lab_strings_addf(pool, __VA_ARGS__)
 const char *report_count(Pool *pool, guint count, const char *noun);
 /* An array of strings joined by commas, those past `most` only counted. */
 const char *report_list(Pool *pool, json_object *strings, guint most);

@@ -10,7 +10,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabStrings, g_ptr_array_unref)
 
 LabStrings *lab_strings_new(void);
 void lab_strings_add(LabStrings *list, ...) G_GNUC_NULL_TERMINATED; /* copies each argument */
-void lab_strings_addf(LabStrings *list, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Gives the new string, which lasts as long as the list. */
+const char *lab_strings_addf(LabStrings *list, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void lab_strings_add_unique(LabStrings *list, const char *text);
 void lab_strings_extend(LabStrings *list, const LabStrings *more);
 gboolean lab_strings_contain(const LabStrings *list, const char *text);

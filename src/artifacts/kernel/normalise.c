@@ -37,14 +37,38 @@ static GString *with_plain_line_ends(const char *text, gsize length)
 	return plain;
 }
 
-static gboolean is_encoded(const char *mail, gsize length)
+static void free_mail(void *mail)
 {
-	const char *body = g_strstr_len(mail, (gssize)length, "\n\n");
-	g_autofree char *head = g_strndup(mail, body ? (gsize)(body - mail) : 0);
+	g_string_free(mail, TRUE);
+}
+
+/* The mails of a mailbox. Any other file is one such mail. */
+static GPtrArray *read_mails(const char *file, GError **error)
+{
+	gsize length = 0;
+	g_autofree char *text = read_text(file, &length, error);
+
+	if (!text)
+		return NULL;
+	g_autoptr(GString) plain = with_plain_line_ends(text, length);
+	GPtrArray *mails = g_ptr_array_new_with_free_func(free_mail);
+	const char *end = plain->str + plain->len;
+
+	for (const char *mail = plain->str, *next; mail < end; mail = next) {
+		next = lab_mbox_next(mail, end);
+		g_ptr_array_add(mails, g_string_new_len(mail, next - mail));
+	}
+	return mails;
+}
+
+static gboolean is_encoded(const GString *mail)
+{
+	const char *body = strstr(mail->str, "\n\n");
+	g_autofree char *head = g_strndup(mail->str, body ? (gsize)(body - mail->str) : 0);
 	GRegexCompileFlags flags = G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW;
 
 	if (g_regex_match_simple("[;\\s]format=\"?flowed", head, flags, 0) &&
-	    lab_mbox_is_stuffed(mail, length))
+	    lab_mbox_is_stuffed(mail->str, mail->len))
 		return TRUE;
 	return g_regex_match_simple("^Content-(Transfer-Encoding: *(quoted-printable|base64)|"
 				    "Type: *multipart/)",
@@ -52,18 +76,19 @@ static gboolean is_encoded(const char *mail, gsize length)
 }
 
 /* `scratch` is a file that may be overwritten. */
-static gboolean add_mail(const LabEnv *env, const char *mail, gsize length, const char *scratch,
-			 GString *diff, GError **error)
+static gboolean add_mail(const LabEnv *env, const GString *mail, const char *scratch, GString *diff,
+			 GError **error)
 {
-	if (!is_encoded(mail, length)) {
-		g_string_append_len(diff, mail, (gssize)length);
+	gsize length = 0;
+
+	if (!is_encoded(mail)) {
+		g_string_append_len(diff, mail->str, (gssize)mail->len);
 		return TRUE;
 	}
-	g_autoptr(GString) input = g_string_new_len(mail, (gssize)length);
 	LabCommand decode = { .argv = LAB_ARGV("mailinfo", "-n", "--quoted-cr=strip", "/dev/null",
 					       scratch) };
 	g_autoptr(GString) headers =
-		lab_git_output(&(LabGit){ env, .kind = LAB_GIT_NONE }, decode, input, error);
+		lab_git_output(&(LabGit){ env, .kind = LAB_GIT_NONE }, decode, mail, error);
 
 	if (!headers) {
 		g_prefix_error(error, "the mail cannot be decoded: ");
@@ -79,34 +104,27 @@ static gboolean add_mail(const LabEnv *env, const char *mail, gsize length, cons
 /* Each mail of a mailbox has its own encoding, and git would pass over one that it cannot read. */
 gboolean lab_diff_normalise(const LabEnv *env, const char *from, const char *to, GError **error)
 {
-	gsize length = 0;
-	g_autofree char *text = read_text(from, &length, error);
-
-	if (!text)
-		return FALSE;
-	g_autoptr(GString) plain = with_plain_line_ends(text, length);
+	g_autoptr(GPtrArray) mails = read_mails(from, error);
 	g_autoptr(GString) diff = g_string_new(NULL);
-	const char *end = plain->str + plain->len;
 
-	for (const char *mail = plain->str, *next; mail < end; mail = next) {
-		next = lab_mbox_next(mail, end);
-		if (!add_mail(env, mail, (gsize)(next - mail), to, diff, error))
+	if (!mails)
+		return FALSE;
+	LAB_EACH (const GString, mail, mails)
+		if (!add_mail(env, mail, to, diff, error))
 			return FALSE;
-	}
 	return lab_file_write(to, diff->str, (gssize)diff->len, error);
 }
 
 /* NULL for a mail with no subject or no diff, such as a cover letter. */
-static char *subject_of(const LabEnv *env, const char *mail, gsize length)
+static char *subject_of(const LabEnv *env, const GString *mail)
 {
-	g_autoptr(GString) input = g_string_new_len(mail, (gssize)length);
 	LabCommand read = { .argv = LAB_ARGV("mailinfo", "-b", "/dev/null", "/dev/null") };
 
-	if (!lab_text_has("(?i)^Subject:", input->str) ||
-	    !(is_encoded(mail, length) || lab_text_has("^(?:diff --git |@@ -)", input->str)))
+	if (!lab_text_has("(?i)^Subject:", mail->str) ||
+	    !(is_encoded(mail) || lab_text_has("^(?:diff --git |@@ -)", mail->str)))
 		return NULL;
 	g_autoptr(GString) headers =
-		lab_git_output(&(LabGit){ env, .kind = LAB_GIT_NONE }, read, input, NULL);
+		lab_git_output(&(LabGit){ env, .kind = LAB_GIT_NONE }, read, mail, NULL);
 
 	return headers ? lab_text_match("^Subject: (.+)", headers->str) : NULL;
 }
@@ -114,18 +132,13 @@ static char *subject_of(const LabEnv *env, const char *mail, gsize length)
 gboolean lab_diff_subjects(const LabEnv *env, const char *file, LabStrings *subjects,
 			   GError **error)
 {
-	gsize length = 0;
+	g_autoptr(GPtrArray) mails = read_mails(file, error);
 	guint before = subjects->len;
-	g_autofree char *text = read_text(file, &length, error);
 
-	if (!text)
+	if (!mails)
 		return FALSE;
-	g_autoptr(GString) plain = with_plain_line_ends(text, length);
-	const char *end = plain->str + plain->len;
-
-	for (const char *mail = plain->str, *next; mail < end; mail = next) {
-		next = lab_mbox_next(mail, end);
-		g_autofree char *subject = subject_of(env, mail, (gsize)(next - mail));
+	LAB_EACH (const GString, mail, mails) {
+		g_autofree char *subject = subject_of(env, mail);
 
 		lab_strings_add(subjects, subject, NULL);
 	}

@@ -17,13 +17,14 @@ void lab_strings_add(LabStrings *list, ...)
 	va_end(args);
 }
 
-void lab_strings_addf(LabStrings *list, const char *format, ...)
+const char *lab_strings_addf(LabStrings *list, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	g_ptr_array_add(list, g_strdup_vprintf(format, args));
 	va_end(args);
+	return list->pdata[list->len - 1];
 }
 
 void lab_strings_add_unique(LabStrings *list, const char *text)

@@ -61,16 +61,6 @@ const char *cfg_keep(Reader *r, char *text)
 	return text;
 }
 
-const char *cfg_format(Reader *r, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	char *text = g_strdup_vprintf(format, args);
-	va_end(args);
-	return cfg_keep(r, text);
-}
-
 /* A message quotes the user's text, which may be of any length; the cure is at its end. */
 static char *shorten(const char *message)
 {

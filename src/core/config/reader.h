@@ -65,7 +65,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, cfg_reader_free)
 gboolean cfg_finish(Reader *r, GError **error);
 
 const char *cfg_keep(Reader *r, char *text);
-const char *cfg_format(Reader *r, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define cfg_format(r, ...) lab_strings_addf((r)->texts, __VA_ARGS__)
 /* A value that is wrong wherever it is used. One place reports each format once. */
 void cfg_problem(Reader *r, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* A value at odds with the architecture or with other keys. Silent while `partial` is set. */

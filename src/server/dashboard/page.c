@@ -74,16 +74,6 @@ const char *page_keep(Page *page, char *text)
 	return text;
 }
 
-const char *page_say(Page *page, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	char *text = g_strdup_vprintf(format, args);
-	va_end(args);
-	return page_keep(page, text);
-}
-
 const char *page_run_url(Page *page, const char *run)
 {
 	g_autofree char *escaped = g_uri_escape_string(run, NULL, FALSE);

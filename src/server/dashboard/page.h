@@ -25,7 +25,7 @@ Page page_begin(const char *section, const char *title, gboolean live);
 char *page_finish(Page *page);
 
 const char *page_keep(Page *page, char *text);
-const char *page_say(Page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define page_say(page, ...) lab_strings_addf((page)->kept, __VA_ARGS__)
 const char *page_run_url(Page *page, const char *run);
 /* Text whose names are not to be broken at the end of a line. */
 void page_names(Page *page, const char *text);
