@@ -288,17 +288,17 @@ LabAnswer *lab_apt_ask(const LabEnv *env, const LabMirror *mirror, const LabQuer
 
 	lab_key_add(key, query->arch->debian, sources);
 	g_autofree char *name = lab_key_text(key);
-	g_autofree char *relative = g_build_filename(env->cache_dir, "apt", name, NULL);
-	g_autofree char *dir = g_canonicalize_filename(relative, NULL);
-	g_autofree char *lock_path = g_strconcat(dir, ".lock", NULL);
+	g_autofree char *relative = g_build_filename(env->cache_dir, "apt", NULL);
+	g_autofree char *indexes = g_canonicalize_filename(relative, NULL);
+	g_autofree char *dir = g_build_filename(indexes, name, NULL);
+
+	if (!lab_dir_make(indexes, error))
+		return NULL;
+	g_auto(LabFd) lock = lab_lock_stem(env, &dir, "Debian's index", error);
 	Apt apt = { env, query, dir, answer };
 
-	lab_cache_hold(env, dir);
-	if (!lab_dir_make(dir, error))
-		return NULL;
-	g_auto(LabFd) lock = lab_lock(env, lock_path, "Debian's index", error);
-
-	if (lock < 0 || ((refresh || !is_fresh(&apt)) && !update(&apt, sources, error)))
+	if (lock < 0 || !lab_dir_make(dir, error) ||
+	    ((refresh || !is_fresh(&apt)) && !update(&apt, sources, error)))
 		return NULL;
 	answer->time = time(NULL);
 	gboolean done = query->follow ? locate_one(&apt, query->names->pdata[0], 0, error) :

@@ -19,7 +19,7 @@ typedef struct {
 	const char *sha256; /* NULL if any content will do */
 	const char *held;   /* the validator of a cached copy, or NULL */
 	gboolean have_copy;
-	char *stem; /* of its files in CACHE/transfers */
+	char *note_path;
 	char *path;
 	char *validator;
 	char *validator_path;
@@ -36,7 +36,7 @@ static void transfer_free(Transfer *transfer)
 	lab_step_end(transfer->step);
 	lab_fd_close(transfer->fd);
 	lab_fd_close(transfer->lock);
-	g_free(transfer->stem);
+	g_free(transfer->note_path);
 	g_free(transfer->path);
 	g_free(transfer->validator);
 	g_free(transfer->validator_path);
@@ -55,16 +55,16 @@ static Transfer *transfer_new(const LabEnv *env, const char *url, const char *sh
 	g_autofree char *plain = g_uri_unescape_string(title, NULL);
 
 	*transfer = (Transfer){ .url = url, .sha256 = sha256, .lock = -1, .fd = -1 };
-	transfer->stem = g_build_filename(dir, sha256 ?: name, NULL);
-	transfer->path = g_strconcat(transfer->stem, ".part", NULL);
-	transfer->validator_path = g_strconcat(transfer->stem, ".validator", NULL);
-	g_autofree char *lock_path = g_strconcat(transfer->stem, ".lock", NULL);
+	g_autofree char *stem = g_build_filename(dir, sha256 ?: name, NULL);
 
+	transfer->note_path = g_strconcat(stem, ".json", NULL);
 	if (!lab_dir_make(dir, error))
 		return NULL;
-	transfer->lock = lab_lock(env, lock_path, "the same download", error);
+	transfer->lock = lab_lock_stem(env, &stem, "the same download", error);
 	if (transfer->lock < 0)
 		return NULL;
+	transfer->path = g_strconcat(stem, ".part", NULL);
+	transfer->validator_path = g_strconcat(stem, ".validator", NULL);
 	transfer->validator = lab_file_read(transfer->validator_path, VALIDATOR_LIMIT, NULL, NULL);
 	transfer->step = lab_step_begin(env, "Downloading %s", plain ?: title);
 	return g_steal_pointer(&transfer);
@@ -257,8 +257,7 @@ static gboolean is_offline(const Transfer *transfer, const GError *cause)
 
 static char *download_current(const LabEnv *env, Transfer *transfer, GError **error)
 {
-	g_autofree char *note_path = g_strconcat(transfer->stem, ".json", NULL);
-	g_autoptr(json_object) last = lab_json_read(note_path, NULL);
+	g_autoptr(json_object) last = lab_json_read(transfer->note_path, NULL);
 	g_autofree char *copy = lab_download_find(env, lab_json_get_text(last, "sha256"));
 	g_autoptr(GError) cause = NULL;
 
@@ -280,7 +279,7 @@ static char *download_current(const LabEnv *env, Transfer *transfer, GError **er
 
 	lab_json_set_text(note, "sha256", sum);
 	lab_json_set_text(note, "validator", transfer->validator);
-	if (!sum || !lab_json_write(note_path, note, error))
+	if (!sum || !lab_json_write(transfer->note_path, note, error))
 		return NULL;
 	return keep(env, transfer, sum, error);
 }

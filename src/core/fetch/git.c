@@ -91,19 +91,19 @@ char *lab_fetch_git(const LabEnv *env, const char *url, const char *ref, char **
 	}
 	g_autofree char *url_sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, url, -1);
 	g_autofree char *ref_sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, ref, -1);
-	g_autofree char *dir = g_strdup_printf("%s/git/%.32s", env->cache_dir, url_sum);
+	g_autofree char *mirrors = g_build_filename(env->cache_dir, "git", NULL);
+	g_autofree char *dir = g_strdup_printf("%s/%.32s", mirrors, url_sum);
 	g_autofree char *local = g_strdup_printf("refs/labctl/%.32s", ref_sum);
-	g_autofree char *lock_path = g_strconcat(dir, ".lock", NULL);
+
+	if (!lab_dir_make(mirrors, error))
+		return NULL;
+	g_auto(LabFd) lock = lab_lock_stem(env, &dir, "a fetch of the same repository", error);
 	Repository repository = {
 		{ env, LAB_GIT_MIRROR, dir, .blame = LAB_ERROR_FAILED }, url, ref, local
 	};
 
-	lab_cache_hold(env, dir);
-	if (!lab_dir_make(dir, error))
-		return NULL;
-	g_auto(LabFd) lock = lab_lock(env, lock_path, "a fetch of the same repository", error);
-
-	if (lock < 0 || !lab_git_prepare_mirror(&repository.git, "refs/labctl", error))
+	if (lock < 0 || !lab_dir_make(dir, error) ||
+	    !lab_git_prepare_mirror(&repository.git, "refs/labctl", error))
 		return NULL;
 	*commit = fetch_commit(&repository, error);
 	return *commit ? g_steal_pointer(&dir) : NULL;

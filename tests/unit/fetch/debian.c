@@ -143,6 +143,14 @@ static void a_root_is_merged_and_self_contained(Scratch *s)
 	g_assert_cmpstr(shell(s, "ls '%s/usr/share'", root), ==, "libx-dev");
 }
 
+static void a_stopped_apt_holds_nobody_up(Scratch *s)
+{
+	make_mirror(s, "package bookworm one 1; package bookworm two 2");
+	fetch(s, "one", NULL);
+	stop_with_locks(s, "apt");
+	g_assert_cmpstr(fetch(s, "two", NULL), ==, "two 2 bookworm");
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -153,5 +161,6 @@ int main(int argc, char **argv)
 	TEST(what_is_not_signed_is_refused);
 	TEST(the_hosts_mirror_list_and_proxy_are_used);
 	TEST(a_root_is_merged_and_self_contained);
+	TEST(a_stopped_apt_holds_nobody_up);
 	return g_test_run();
 }

@@ -77,6 +77,16 @@ static void nothing_acts_as_an_option(Scratch *s)
 	assert_failed(s, LAB_ERROR_NOT_FOUND, "not allowed");
 }
 
+static void a_stopped_fetch_holds_nobody_up(Scratch *s)
+{
+	commit_upstream(s);
+	fetch(s, "main");
+	stop_with_locks(s, "git");
+	const char *second = commit_upstream(s);
+
+	g_assert_cmpstr(fetch(s, "main"), ==, second);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -84,5 +94,6 @@ int main(int argc, char **argv)
 	TEST(a_branch_is_followed_even_backwards);
 	TEST(what_was_fetched_serves_offline);
 	TEST(nothing_acts_as_an_option);
+	TEST(a_stopped_fetch_holds_nobody_up);
 	return g_test_run();
 }

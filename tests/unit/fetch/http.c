@@ -200,6 +200,16 @@ static void a_post_is_sent_once_to_one_place(Scratch *s)
 	g_assert_cmpint(server_count(s->server, "\r\n\r\n[1]"), ==, 3);
 }
 
+static void a_stopped_download_holds_nobody_up(Scratch *s)
+{
+	const char *sum = publish(s, "seq 100000");
+
+	begin_download(s, sum);
+	stop_with_locks(s, "transfers");
+	assert_downloads(s, sum);
+	g_assert_cmpuint(s->server->sent, ==, SIZE);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -218,5 +228,6 @@ int main(int argc, char **argv)
 	TEST(errors_hide_passwords);
 	TEST(get_follows_redirects_and_keeps_its_limit);
 	TEST(a_post_is_sent_once_to_one_place);
+	TEST(a_stopped_download_holds_nobody_up);
 	return g_test_run();
 }

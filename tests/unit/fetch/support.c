@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "support.h"
 
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 const char *keep(Scratch *scratch, char *text)
 {
 	if (text)
@@ -40,6 +45,24 @@ const char *shell(Scratch *scratch, const char *format, ...)
 	return keep(scratch, output);
 }
 
+void stop_with_locks(Scratch *scratch, const char *kind)
+{
+	g_auto(GStrv) locks = g_strsplit(
+		shell(scratch, "ls '%s/%s'/*.lock", scratch->env->cache_dir, kind), "\n", -1);
+	int status;
+
+	scratch->stopped = fork();
+	if (!scratch->stopped) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		for (char **lock = locks; *lock; lock++)
+			if (lab_lock(scratch->env, *lock, "the test", NULL) < 0)
+				_exit(1);
+		_exit(raise(SIGSTOP));
+	}
+	waitpid(scratch->stopped, &status, WUNTRACED);
+	g_assert_true(WIFSTOPPED(status));
+}
+
 void assert_failed(Scratch *scratch, LabErrorCode code, const char *words)
 {
 	g_assert_error(scratch->error, LAB_ERROR, (int)code);
@@ -59,6 +82,8 @@ static void run_test(gconstpointer test)
 	scratch.server = server_new(path_of(&scratch, "www"));
 	((void (*)(Scratch *))test)(&scratch);
 	g_assert_no_error(scratch.error);
+	if (scratch.stopped && kill(scratch.stopped, SIGKILL) == 0)
+		waitpid(scratch.stopped, NULL, 0);
 	server_free(scratch.server);
 	g_assert_true(lab_remove(scratch.dir, NULL));
 	lab_env_free(scratch.env);

@@ -35,6 +35,7 @@ typedef struct {
 	Server *server; /* of DIR/www */
 	GError *error;
 	LabStrings *owned;
+	pid_t stopped;
 } Scratch;
 
 void scratch_test(const char *name, void (*test)(Scratch *scratch));
@@ -47,6 +48,9 @@ const char *url_of(Scratch *scratch, const char *name);
 const char *content_of(Scratch *scratch, const char *path);
 /* Runs a script in the scratch folder, and gives its output. */
 const char *shell(Scratch *scratch, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* A stopped process that has every lock in that folder of the cache. It ends with the test. */
+void stop_with_locks(Scratch *scratch, const char *kind);
 
 /* That scratch->error is this one, which is then cleared. */
 void assert_failed(Scratch *scratch, LabErrorCode code, const char *words);
