@@ -95,7 +95,7 @@ foreach folder : ['images', 'kernels', 'lab', 'scenarios', 'schemas']
   install_subdir(folder, install_dir: data_dir, exclude_directories: ['systemd'])
 endforeach
 doc_dir = get_option('datadir') / 'doc/labctl'
-install_data('README.md', 'lab.conf', install_dir: doc_dir)
+install_data('README.md', 'lab/lab.conf', install_dir: doc_dir)
 install_subdir('docs', install_dir: doc_dir)
 install_data('completion/labctl.bash', rename: 'labctl',
   install_dir: get_option('datadir') / 'bash-completion/completions')

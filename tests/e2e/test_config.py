@@ -137,7 +137,7 @@ def test_validate_without_arguments_takes_what_is_here(lab):
 
 
 def test_the_example_settings_are_all_comments_and_all_valid(lab):
-    example = (ROOT / "lab.conf").read_text()
+    example = (ROOT / "lab/lab.conf").read_text()
     assert not re.search(r"^[^#\[\n]", example, re.M)
     lab.write("all.conf", re.sub(r"^#(?=\w)", "", example, flags=re.M))
     assert lab.json("validate", "--config", "all.conf")["settings"] == "all.conf"

@@ -91,7 +91,7 @@ def test_the_pages_have_every_option_under_its_command(lab, prefix, options):
 
 
 def test_the_pages_have_every_setting(lab, prefix):
-    keys = set(re.findall(r"^#(\w+) =", (lab.root / "lab.conf").read_text(), re.M))
+    keys = set(re.findall(r"^#(\w+) =", (lab.root / "lab/lab.conf").read_text(), re.M))
     assert "cache" in keys <= set(re.findall(r"\w+", manual(prefix, "man5/lab.conf.5")))
 
 

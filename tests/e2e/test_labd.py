@@ -515,7 +515,7 @@ def test_the_cache_is_cut_to_its_limit(lab, labd):
 def test_the_docs_have_every_setting_and_metric(shared):
     table = re.findall(r'\{ "\w+", "(\w+)", "(LABCTL_\w+)"',
                        "".join(path.read_text() for path in ROOT.glob("src/**/*.c")))
-    manual, example = (ROOT / "docs" / "settings.md").read_text(), (ROOT / "lab.conf").read_text()
+    manual, example = (ROOT / "docs/settings.md").read_text(), (ROOT / "lab/lab.conf").read_text()
     assert sorted(table) == sorted(re.findall(r"`(\w+)` \| `(LABCTL_\w+)`", manual))
     assert sorted(key for key, _ in table) == sorted(re.findall(r"^#(\w+) =", example, re.M))
     metrics = shared.ask("GET", "/metrics").body.decode()
