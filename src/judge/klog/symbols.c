@@ -156,9 +156,16 @@ static char *absolute_path(Dwarf_Die *unit, const char *path)
 static char *tree_path(const LabSymbols *symbols, Dwarf_Die *unit, const char *path)
 {
 	g_autofree char *absolute = absolute_path(unit, path);
-	gboolean inside = symbols->root && g_str_has_prefix(absolute, symbols->root);
+	g_autofree char *objects = absolute_path(unit, ".");
+	gsize length = strlen(objects);
 
-	return g_strdup(inside ? absolute + strlen(symbols->root) : absolute);
+	if (!symbols->root || !g_str_has_prefix(absolute, symbols->root))
+		return g_steal_pointer(&absolute);
+	/* A generated file is named as in a build without O=. */
+	if (length >= strlen(symbols->root) && g_str_has_prefix(absolute, objects) &&
+	    absolute[length] == '/')
+		return g_strdup(absolute + length + 1);
+	return g_strdup(absolute + strlen(symbols->root));
 }
 
 /* From the units themselves, as clang writes no .debug_aranges. */

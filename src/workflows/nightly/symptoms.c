@@ -211,11 +211,14 @@ static char *count_metric(const Reading *reading, const LabTrackedSymptom *sough
 		counts->tag.clean =
 			counts->older.shown || (metric->verdict == LAB_VERDICT_UNCHANGED &&
 						!(metric->change / sought->change > MOST_OF_IT));
-		return g_strdup_printf("%s is %.6g %s on the tag, and %.6g on %s%s", metric->name,
-				       metric->patched, metric->unit, metric->baseline, older,
-				       counts->tag.shown || counts->tag.clean ?
-					       "" :
-					       ", which is too close to call");
+		gboolean counted = metric->clock == LAB_MODE_INSTRUCTIONS && !metric->turns &&
+				   g_str_equal(metric->unit, "ns");
+
+		return g_strdup_printf(
+			"%s is %.6g %s on the tag, and %.6g on %s%s", metric->name, metric->patched,
+			counted ? "instructions" : metric->unit, metric->baseline, older,
+			counts->tag.shown || counts->tag.clean ? "" :
+								 ", which is too close to call");
 	}
 	return NULL;
 }
