@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """
-A user who is not root runs the demo from the Debian package, and from `meson install`, with no
-checkout in sight. Mount namespaces stand in for the installation, so the host keeps nothing.
+A user who is not root runs the demo and a check from the Debian package, and from `meson install`,
+with no checkout in sight. Mount namespaces stand in for the installation; the host keeps nothing.
 """
 
 import json
@@ -14,6 +14,9 @@ from pathlib import Path
 import pytest
 
 NOBODY = 65534
+UMASK = "\tmask = xchg(&current->fs->umask, mask & S_IRWXUGO);\n"
+NOTICE = '\tpr_info_once("umask is in use\\n");\n'
+NULL_READ = "\tif (mask == 027)\n\t\treturn READ_ONCE(*(int *)(long)current->exit_code);\n"
 DEMO = ["run", "--json", "vfio-revoke-fork", "--arch", "x86_64"]
 # Under root, an account that owns nothing. Any other user is that user again.
 if os.getuid() == 0:
@@ -31,10 +34,10 @@ exec "$@"
 """
 
 
-def output(*argv, **options):
+def output(*argv, status=0, **options):
     done = subprocess.run([str(word) for word in argv], stdin=subprocess.DEVNULL,
                           capture_output=True, text=True, **options)
-    assert done.returncode == 0, f"{argv}\n{done.stdout[-4000:]}\n{done.stderr[-4000:]}"
+    assert done.returncode == status, f"{argv}\n{done.stdout[-4000:]}\n{done.stderr[-4000:]}"
     return done.stdout
 
 
@@ -54,9 +57,9 @@ def clone(lab, folder):
 
 
 class User:
-    """Has the demo's two kernels in its cache. All else it fetches or builds for itself."""
+    """Has a clone of Linux, the demo's kernels and a ccache. All else it fetches or builds."""
 
-    def __init__(self, lab, home):
+    def __init__(self, lab, home, linux):
         run = Path(lab.json(*DEMO[:1], *DEMO[2:])["dir"])
         builds = [json.loads(path.read_text()) for path in run.glob("*/kernels/*/build.json")]
         kernels = [Path(build["vmlinux"]).parent for build in builds]
@@ -71,26 +74,29 @@ class User:
         cache.mkdir(parents=True)
         # The source's 80,000 files are mounted, not copied.
         output("rsync", "-aR", "--exclude=/sources/*/tree/*", "names", "overlays", "configs",
-               *(path.relative_to(theirs) for path in entries), cache, cwd=theirs)
+               "ccache", *(path.relative_to(theirs) for path in entries), cache, cwd=theirs)
         self.mount_point = cache / self.source.relative_to(theirs)
-        # With a file in the way, an attempt to compile a kernel fails at once.
-        (cache / "workspaces").touch()
+        linux.git("clone", "-q", "--no-checkout", "--no-hardlinks", ".", home / "linux")
+        tree = type(linux)(home / "linux")
+        for branch, code in ("harmless", NOTICE), ("oops", NULL_READ):
+            tree.commit(f"kernel: be {branch}\n", {"kernel/sys.c": (UMASK, code + UMASK)}, "main",
+                        branch)
         (home / "empty").mkdir()
         if os.getuid() == 0:
             output("chown", "-R", f"{NOBODY}:{NOBODY}", home)
 
-    def __call__(self, *argv, package="", path="/usr/bin"):
+    def __call__(self, *argv, package="", path="/usr/bin", status=0):
         env = [f"HOME={self.home}", f"PATH={path}:/usr/bin:/bin", "LANG=C.UTF-8"]
         env += [f"{name}={value}" for name, value in os.environ.items()
                 if name.lower().endswith("_proxy") or name.startswith("LABCTL_DEBIAN")]
         return output(*ENTER, "sh", "-ec", MOUNTS, "sh", self.source, self.mount_point, package,
                       self.checkout, *DROP, "env", "-i", *env, *argv,
-                      cwd=self.home / "empty", timeout=3000)
+                      cwd=self.home / "empty", timeout=3000, status=status)
 
 
 @pytest.fixture(scope="module")
-def user(module_lab, scratch):
-    return User(module_lab, scratch / "home")
+def user(module_lab, scratch, linux_git):
+    return User(module_lab, scratch / "home", linux_git)
 
 
 def use_as_a_newcomer(user, prefix, **where):
@@ -101,6 +107,12 @@ def use_as_a_newcomer(user, prefix, **where):
     assert verdicts == {"revoke-before-fork": "pass", "revoke-during-fork": "fixed"}
     assert Path(report["dir"]).is_relative_to(user.home)
     assert user("ls", "-A", **where) == ""
+
+    check = ["labctl", "check", "--tree", user.home / "linux"]
+    assert "kselftest:" in user(*check, "main..oops", "--dry-run", **where)
+    quick = ["--scenario", "syscalls", "--format", "mail"]
+    assert "I found no regression" in user(*check, "main..harmless", *quick, **where)
+    assert "in __x64_sys_umask" in user(*check, "main..oops", *quick, status=1, **where)
 
     shipped = sorted(path.parent.name for path in user.checkout.glob("scenarios/*/scenario.yaml"))
     found = json.loads(user("labctl", "validate", "--json", *shipped, **where))["scenarios"]
@@ -141,12 +153,12 @@ def test_the_package_has_labds_units_and_neither_enables_nor_starts_them(package
     assert "_dh_action=start" not in postinst and "invoke start" not in postinst
 
 
-def test_the_demo_runs_from_the_package(user, scratch, packages):
+def test_the_demo_and_a_check_run_from_the_package(user, scratch, packages):
     output("dpkg-deb", "--extract", packages[0], scratch / "unpacked")
     use_as_a_newcomer(user, "/usr", package=scratch / "unpacked")
 
 
-def test_the_demo_runs_from_a_clone_that_was_installed_and_removed(module_lab, user, scratch):
+def test_they_run_from_a_clone_that_was_installed_and_removed(module_lab, user, scratch):
     source, prefix = scratch / "clone", scratch / "opt"
     inside = clone(module_lab, source)
     output("meson", "setup", "build", f"--prefix={prefix}", "-Doptimization=0", "-Dtests=false",
