@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
@@ -36,3 +37,16 @@ def test_a_module_that_it_cannot_load_is_refused(lab, built):
 def test_only_a_kasan_kernel_is_told_to_keep_reporting(lab, built, option, count):
     done = lab("exec", "-k", bare_image(lab, built, option), "cat /proc/cmdline")
     assert done.stdout.split().count("kasan_multi_shot") == count
+
+
+def test_a_kernel_whose_notes_claim_another_alignment_boots(lab, built):
+    """Linux 5.10 comes out like this with the assemblers of Fedora, Arch and conda."""
+    path = Path(bare_image(lab, built))
+    data = bytearray(path.read_bytes())
+    start, size, count = struct.unpack_from("<Q14xHH", data, 32)
+    (notes,) = (at for at in range(start, start + size * count, size) if data[at] == 4)
+    struct.pack_into("<Q", data, notes + 48, 8)
+    path.chmod(0o644)
+    path.write_bytes(data)
+    assert lab("exec", "-k", path, "uname").stdout == "Linux\n"
+    assert path.read_bytes() == data

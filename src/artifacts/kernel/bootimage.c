@@ -187,7 +187,7 @@ gboolean lab_boot_image_prepare(const LabArch *arch, const char *file, const cha
 		return FALSE;
 	g_autoptr(LabElf) elf = lab_elf_read(image.file);
 
-	if (!check_machine(arch, &image, elf, error))
+	if (!check_machine(arch, &image, elf, error) || !lab_elf_mend_notes(image.file, error))
 		return FALSE;
 	build->release = find_release(&image);
 	if (elf && !build->release)

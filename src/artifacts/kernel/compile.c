@@ -106,7 +106,7 @@ static gboolean take_kernel(const Compiling *compiling, const char *dir, LabBuil
 	g_autofree char *functions = g_build_filename(dir, "functions.gz", NULL);
 	g_autoptr(LabStrings) modules = lab_strings_new();
 
-	if (!take(compiling, made, dir, "image", error) ||
+	if (!take(compiling, made, dir, "image", error) || !lab_elf_mend_notes(image, error) ||
 	    !take(compiling, "vmlinux", dir, "vmlinux", error) ||
 	    !take(compiling, ".config", dir, "config", error) ||
 	    (has_modules(compiling) && !take_modules(compiling, dir, modules, error)) ||

@@ -5,6 +5,7 @@
 #include <gelf.h>
 
 #define NOTE_PVH_ENTRY 18 /* XEN_ELFNOTE_PHYS32_ENTRY */
+#define NOTE_ALIGNMENT 4
 #define BUILD_ID_LIMIT 64
 
 void lab_elf_free(LabElf *elf)
@@ -98,4 +99,29 @@ LabElf *lab_elf_read(const char *file)
 	}
 	elf_end(elf);
 	return facts;
+}
+
+gboolean lab_elf_mend_notes(const char *file, GError **error)
+{
+	g_auto(LabFd) fd = open(file, O_RDWR | O_CLOEXEC);
+	GElf_Phdr header;
+
+	if (fd < 0)
+		return lab_fail_errno(error, "cannot write %s", file);
+	elf_version(EV_CURRENT);
+	Elf *elf = elf_begin(fd, ELF_C_RDWR, NULL);
+	gboolean changed = FALSE;
+
+	for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
+		if (header.p_type != PT_NOTE || header.p_align <= NOTE_ALIGNMENT)
+			continue;
+		header.p_align = NOTE_ALIGNMENT;
+		changed |= gelf_update_phdr(elf, i, &header) != 0;
+	}
+	elf_flagelf(elf, ELF_C_SET, ELF_F_LAYOUT);
+	gboolean done = !changed || elf_update(elf, ELF_C_WRITE) >= 0;
+
+	elf_end(elf);
+	return done ||
+	       lab_fail(error, LAB_ERROR_FAILED, "cannot write %s: %s", file, elf_errmsg(-1));
 }

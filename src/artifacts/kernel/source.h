@@ -80,6 +80,11 @@ typedef struct {
 LabElf *lab_elf_read(const char *file); /* NULL if it is no ELF file */
 void lab_elf_free(LabElf *elf);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabElf, lab_elf_free)
+/*
+ * A kernel's notes are 4 bytes apart. But many assemblers add one that makes an older kernel's
+ * segment claim 8, and QEMU then misses the PVH entry point. This corrects the claim, in place.
+ */
+gboolean lab_elf_mend_notes(const char *file, GError **error);
 
 typedef struct {
 	const char *path;
