@@ -282,8 +282,8 @@ static inline int lab_pause_open_(const char *name)
 }
 
 /*
- * Holds the next task of the process `pid` that comes to the point, or for 0 of any process. The
- * trial is inconclusive if none comes, or if it is not released within `timeout_ms`.
+ * Holds the next task of the process or thread `pid` that comes to the point, or for 0 any task.
+ * The trial is inconclusive if none comes, or if it is not released within `timeout_ms`.
  */
 static inline void lab_pause_arm(const char *name, pid_t pid, long timeout_ms)
 {

@@ -32,6 +32,11 @@ def test_the_cards_reach_each_other_and_have_no_backend_on_the_host(lab):
     assert [backend.split(",")[0] for backend in backends] == ["hubport", "hubport"]
 
 
+def test_a_script_that_needs_more_than_busyboxs_ip_gets_it(lab):
+    assert execute(lab, "ip netns add a; ip netns list") == "a\n"
+    assert "BusyBox" in execute(lab, "ip link set lo up; ip 2>&1; true")
+
+
 def test_a_requested_package_wins_over_the_applet(lab):
     assert "GNU sed" in execute(lab, "--package", "sed", "sed --version; sh -c 'sed --version'")
     assert "not GNU sed" in execute(lab, "sed --version")

@@ -11,17 +11,40 @@ CALL = "sh -c 'umask 0; echo after' & lab-pause wait umask; echo held"
 CASES = {
     "released": f"lab-pause arm umask; {CALL}; lab-pause release umask; wait",
     "unused": "true",
+    "thread": "threads",
     "not-reached": "lab-pause arm umask",
     "timed-out": "lab-pause arm umask 0 10; umask 0",
     "left": f"lab-pause arm umask; {CALL}",
     "misspelt": "lab-pause arm umsak",
 }
+THREADS = """\
+#include <labctl.h>
+#include <pthread.h>
+#include <sys/stat.h>
+static void *victim(void *unused)
+{
+\tlab_pause_arm("umask", syscall(SYS_gettid), 10000);
+\tumask(0);
+\treturn NULL;
+}
+int main(void)
+{
+\tpthread_t thread;
+
+\tpthread_create(&thread, NULL, victim, NULL);
+\tlab_pause_wait("umask");
+\tlab_pause_release("umask");
+\treturn pthread_join(thread, NULL);
+}
+"""
 
 
 def scenario(lab, point, cases):
+    lab.write("threads.c", THREADS)
     return lab.write("s.yaml", json.dumps({
         "version": 2, "kernels": {"source": "linux-6.12", "pause": [point]}, "trials": 1,
-        "budget": 1, "cases": [{"name": name, "run": run} for name, run in cases.items()]}))
+        "programs": ["threads.c"], "budget": 1,
+        "cases": [{"name": name, "run": run} for name, run in cases.items()]}))
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +58,10 @@ def test_a_task_is_held_until_it_is_released(lab, report):
     assert (cases["released"]["verdict"], cases["unused"]["verdict"]) == ("pass", "pass")
     assert (trial / "stdout.log").read_text() == "held\nafter\n"
     assert report["results"][0]["instrumentation"] == ["a pause point in umask"]
+
+
+def test_a_thread_can_be_named(lab, report):
+    assert lab.cases(report)["thread"]["verdict"] == "pass"
 
 
 @pytest.mark.parametrize("name, words", [

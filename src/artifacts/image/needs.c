@@ -18,6 +18,16 @@ static const char *const own_commands[][2] = {
 	{ "mkfs\\.btrfs", "btrfs-progs" },
 	{ "dmsetup", "dmsetup" },
 	{ "ethtool", "ethtool" },
+	/* busybox's `ip` knows only addresses, routes and plain links. */
+	{ "ip +(?:-\\w+ +)*(?:-n|-netns|-j|-json|-br|netns|vrf|xfrm|mptcp|nexthop|tuntap)",
+	  "iproute2" },
+	{ "ip +l\\w* +a\\w* +.*\\b(?:peer|netns)", "iproute2" },
+	{ "tc +(?:-\\w+|qdisc|class|filter)|ss +-\\w+|bridge +(?:link|[fm]db|vlan)", "iproute2" },
+	{ "ip6?tables", "iptables" },
+	{ "nft", "nftables" },
+	{ "socat", "socat" },
+	{ "tcpdump", "tcpdump" },
+	{ "iperf3", "iperf3" },
 };
 
 /* A collection's scripts were written for a distribution, so they get its tools. */

@@ -45,6 +45,8 @@ static const char scenario_format[] =
 	" for a prebuilt one.\n"
 	"  source: %s\n"
 	"%s"
+	"  # The default, timing, is a small kernel. For networking or file systems:\n"
+	"  # profile: " LAB_GENERAL_PROFILE "\n"
 	"machine:\n"
 	"  cpus: 1\n"
 	"  memory: 512M\n"

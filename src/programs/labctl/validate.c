@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* labctl validate: reads scenarios as a run would, and starts nothing. */
-#include "cli.h"
-
-#include "lab/config.h"
+#include "flags.h"
 
 static json_object *describe_json(const char *name, const GPtrArray *scenarios,
 				  const GError *problem)
@@ -37,11 +35,21 @@ static void print_result(const char *path, const GPtrArray *scenarios, const GEr
 	cli_print("\n");
 }
 
+static char *find_scenario(const LabEnv *env, const char *name, GError **error)
+{
+	if (!cli_is_direct(name))
+		return lab_config_find_scenario(env, name, error);
+	lab_fail(error, LAB_ERROR_INPUT,
+		 "%s is a reproducer or a test, and no scenario; `labctl run` takes it as it is",
+		 name);
+	return NULL;
+}
+
 static gboolean validate(const Cli *cli, const char *name, const LabOverrides *overrides,
 			 json_object *results)
 {
 	g_autoptr(GError) problem = NULL;
-	g_autofree char *path = lab_config_find_scenario(cli->env, name, &problem);
+	g_autofree char *path = find_scenario(cli->env, name, &problem);
 	g_autoptr(GPtrArray) scenarios =
 		path ? lab_config_load_scenario(cli->env, path, overrides, &problem) : NULL;
 
