@@ -50,14 +50,17 @@ typedef struct {
 	LabOutcome outcome; /* the headline; lab_judge_case() revises it for shared boot findings */
 	char *reason;	    /* for it, in words; NULL for `ok` */
 	char *last_errors;  /* the end of standard error, or of a failed set-up; or NULL */
+	char *last_output;  /* the end of standard output, if that may say why it failed; or NULL */
+	gboolean early;	    /* it failed before the script's last command, or its last boot */
 	gboolean good;	    /* it is what the case expects */
 	gboolean suspect;   /* it is unknown in a way that may hide a fault of the kernel */
 	gboolean not_run; /* the test was not found, could not start, or may have skipped itself */
-	gboolean ktap_whole; /* the program printed KTAP, and it kept a plan */
-	gboolean clean_log;  /* the kernel's log is whole, and has no finding, not even an ignored
-				one */
-	gboolean ltp_passed; /* an LTP test printed TPASS */
-	gboolean unmeasured; /* it printed a METRIC line in a case without `measure` */
+	gboolean ktap_whole;   /* the program printed KTAP, and it kept a plan */
+	gboolean clean_log;    /* the kernel's log is whole, and has no finding, not even an ignored
+				  one */
+	gboolean booted_again; /* it came to the end of the script under `then` */
+	gboolean ltp_passed;   /* an LTP test printed TPASS */
+	gboolean unmeasured;   /* it printed a METRIC line in a case without `measure` */
 } LabObservation;
 LAB_RECORD(LabObservation, lab_observation)
 
@@ -224,6 +227,9 @@ typedef struct {
 	LabVerdict verdict;
 } LabSubtestVerdict;
 LAB_RECORD(LabSubtestVerdict, lab_subtest_verdict)
+
+/* How the reason ends where the trials ran out before a difference was significant. */
+#define LAB_MAY_BE_CHANCE "cannot tell that from chance"
 
 #define LAB_UNANIMOUS 5 /* the fewest trials a side that can show a difference */
 

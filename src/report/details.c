@@ -86,10 +86,18 @@ static void write_hang(Page *page, int indent, json_object *trial)
 
 void report_write_errors(Page *page, int indent, json_object *trial)
 {
-	g_auto(GStrv) lines = g_strsplit(TEXT(trial, "stderr"), "\n", -1);
+	g_auto(GStrv) lines = g_strsplit(report_last_words(page->pool, trial), "\n", -1);
 
 	for (char **line = lines; *line; line++)
 		report_wrap(page, indent, 2, TONE_FAINT, report_say(page->pool, "| %s", *line));
+}
+
+static gboolean lacks_a_feature(Pool *pool, json_object *result, json_object *trial)
+{
+	return !FLAG(report_side_kernel(result, BASELINE), "prebuilt") &&
+	       !g_str_has_prefix(TEXT(result, "profile"), LAB_GENERAL_PROFILE) &&
+	       lab_text_has("Function not implemented|not supported|No such device$",
+			    report_last_words(pool, trial));
 }
 
 static void write_side(Page *page, int indent, json_object *result, guint index, int role)
@@ -104,6 +112,10 @@ static void write_side(Page *page, int indent, json_object *result, guint index,
 			page, indent, 2, TONE_PLAIN,
 			report_say(page->pool, "%s: %s", name, report_trial(page->pool, trial)));
 		report_write_errors(page, indent + 4, trial);
+		if (role == BASELINE && lacks_a_feature(page->pool, result, trial))
+			report_wrap(page, indent + 4, 0, TONE_PLAIN,
+				    "This profile may lack what the test needs. The profile "
+				    "`" LAB_GENERAL_PROFILE "` has networking and file systems.");
 		write_hang(page, indent + 4, trial);
 	}
 }

@@ -95,6 +95,10 @@ void report_add_evidence(const LabCaseResult *judged, json_object *entry)
 				continue;
 			count_proofs(evidence, judged->spec, seen, role);
 			count_holds(evidence, group->scenario, seen->trial, role);
+			if (seen->booted_again)
+				count(find_item(evidence, "then",
+						lab_after_names[judged->spec->then->after]),
+				      role, TRUE);
 			if (seen->trial->injections)
 				count(find_item(evidence, "allocations", judged->spec->fail_within),
 				      role, TRUE);

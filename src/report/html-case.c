@@ -59,8 +59,9 @@ static void write_endings(Markup *html, json_object *side)
 
 	LAB_EACH (json_object, trial, trials) {
 		report_put(html, "<p>%s</p>\n", report_trial(html->pool, trial));
-		if (AT(trial, "stderr"))
-			report_put(html, "<pre class=\"log\">%s</pre>\n", TEXT(trial, "stderr"));
+		if (*report_last_words(html->pool, trial))
+			report_put(html, "<pre class=\"log\">%s</pre>\n",
+				   report_last_words(html->pool, trial));
 		for (guint i = 0; i < MIN(LENGTH(trial, "tasks"), SHOWN_TASKS); i++) {
 			json_object *task = ITEM(trial, "tasks", i);
 

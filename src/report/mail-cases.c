@@ -37,6 +37,15 @@ static json_object *first_trial(json_object *side, const char *outcome)
 	return NULL;
 }
 
+/* A case's words for a failure describe its last check, which such a trial never came to. */
+static gboolean any_failed_early(json_object *side, const char *outcome)
+{
+	LAB_JSON_EACH (trial, AT(side, "trials"))
+		if (IS(trial, "outcome", outcome) && FLAG(trial, "early"))
+			return TRUE;
+	return FALSE;
+}
+
 static const char *plain_words(Pool *pool, const char *outcome, const char *reason)
 {
 	if (g_str_equal(outcome, "ok"))
@@ -69,7 +78,7 @@ static const char *outcome_words(const Story *story, json_object *side, const ch
 	if (!words && !expected && g_str_equal(outcome, "ok"))
 		return report_say(story->pool, "the expected %s did not come",
 				  TEXT(AT(story->entry, "expect"), "outcome"));
-	if (!words)
+	if (!words || any_failed_early(side, outcome))
 		return report_say(story->pool, "%s%s", plain_words(story->pool, outcome, reason),
 				  expected && !g_str_equal(outcome, "ok") ? ", as expected" : "");
 	return expected || !*reason ? words : report_say(story->pool, "%s: %s", words, reason);
@@ -132,14 +141,14 @@ static void write_trace(const Story *story, int role)
 	report_gap(story->page);
 }
 
-/* What the program said last, or where the guest hung, if the other kernel did better. */
+/* What the program said last, unless the other kernel did worse. */
 static void write_trouble(const Story *story, int role)
 {
 	json_object *side = side_of(story, role);
 	g_autoptr(GPtrArray) trials = report_telling_trials(side);
 
 	write_trace(story, role);
-	if (trials->len && INT(side, "bad") > INT(side_of(story, !role), "bad"))
+	if (trials->len && INT(side, "bad") >= MAX(INT(side_of(story, !role), "bad"), 1))
 		report_write_errors(story->page, 6, trials->pdata[0]);
 }
 
@@ -171,6 +180,10 @@ static const char *evidence_words(Pool *pool, json_object *item)
 		return report_say(pool, "%s() was called", target);
 	if (IS(item, "kind", "tracepoint"))
 		return report_say(pool, "the tracepoint %s fired", target);
+	if (IS(item, "kind", "then"))
+		return g_str_equal(target, "reboot") ?
+			       "the guest was rebooted" :
+			       "the power was cut and the guest booted again";
 	if (IS(item, "kind", "allocations"))
 		return report_say(pool, "allocations%s%s were made to fail",
 				  *target ? " beneath " : "", target);
@@ -321,8 +334,10 @@ static void write_reason(const Story *story)
 
 	if (report_claim_decides(entry))
 		mail_item(story->page, report_claim(story->pool, entry));
+	else if (g_str_has_suffix(TEXT(entry, "reason"), LAB_MAY_BE_CHANCE))
+		mail_item(story->page,
+			  "That difference may be chance; it would take more runs to tell.");
 	else if (IS(entry, "verdict", "inconclusive") ||
-		 (IS(entry, "verdict", "failing") && !IS(entry, "effect", "pass")) ||
 		 (IS(entry, "verdict", "regression") && !by_counts && !any_metric_moved(entry)))
 		mail_item(story->page,
 			  report_sentence(story->pool,

@@ -177,7 +177,17 @@ static void add_guests(json_object *entry, const LabResult *result, json_object 
 				   "Some pairs ran under TCG, as no host with KVM was left.");
 }
 
-/* What the clocks that were used cannot tell. */
+static gboolean cuts_power_to_nvme(const LabResult *result)
+{
+	LAB_EACH (const LabCaseResult, judged, result->cases)
+		LAB_EACH (const LabScratch, disk, judged->spec->machine->scratch)
+			if (disk->bus == LAB_BUS_NVME && judged->spec->then &&
+			    judged->spec->then->after == LAB_AFTER_POWER_CUT)
+				return TRUE;
+	return FALSE;
+}
+
+/* What the clocks and disks that were used cannot tell. */
 static void add_caveats(json_object *entry, const LabResult *result)
 {
 	json_object *caveats = report_add_array(entry, "caveats");
@@ -196,6 +206,9 @@ static void add_caveats(json_object *entry, const LabResult *result)
 	if (instructions)
 		report_append_text(caveats, "The instruction clock counts guest instructions. It "
 					    "cannot see cache, TLB or cross-CPU costs.");
+	if (cuts_power_to_nvme(result))
+		report_append_text(caveats, "An emulated NVMe disk keeps unflushed writes when its "
+					    "power is cut, so it cannot show a missing flush.");
 	if (turns)
 		report_append_text(caveats, REPORT_TURNS);
 	if (emulated)

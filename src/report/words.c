@@ -73,6 +73,14 @@ const char *report_accelerator(Pool *pool, json_object *result)
 	return report_say(pool, "%s%s%s", name, *reason ? ": " : "", reason);
 }
 
+const char *report_last_words(Pool *pool, json_object *trial)
+{
+	char *failure = lab_text_match("^(FAIL\\b.*)", TEXT(trial, "stdout"));
+
+	return failure ? report_keep(pool, failure) :
+			 TEXT(trial, AT(trial, "stderr") ? "stderr" : "stdout");
+}
+
 const char *report_machine(Pool *pool, json_object *machine)
 {
 	g_autoptr(LabStrings) parts = lab_strings_new();
@@ -95,6 +103,10 @@ const char *report_machine(Pool *pool, json_object *machine)
 	LAB_JSON_EACH (device, AT(machine, "devices"))
 		lab_strings_addf(parts, "%s%s%s", TEXT(device, "type"),
 				 AT(device, "bind") ? " bound to " : "", TEXT(device, "bind"));
+	LAB_JSON_EACH (disk, AT(machine, "scratch"))
+		lab_strings_addf(parts, "%s %s disk",
+				 report_keep(pool, lab_format_size(lab_json_get_int(disk, "size"))),
+				 TEXT(disk, "bus"));
 	LAB_JSON_EACH (option, AT(machine, "options"))
 		lab_strings_add(parts, json_object_get_string(option), NULL);
 	if (*TEXT(machine, "cmdline"))
@@ -156,7 +168,7 @@ const char *report_missed(Pool *pool, double rate)
 	if (!(rate > 0 && rate < 1))
 		return NULL;
 	return report_say(pool,
-			  "A bug that strikes in fewer than %.0f%% of boots may have gone unseen.",
+			  "A bug that strikes in fewer than %.0f%% of trials may have gone unseen.",
 			  MAX(rate * 100, 1));
 }
 

@@ -68,6 +68,8 @@ const char *report_kernel(Pool *pool, json_object *result, int role);
 /* What went wrong with a kernel that has a `problem`, as a predicate. */
 const char *report_build_failure(json_object *kernel);
 const char *report_accelerator(Pool *pool, json_object *result);
+/* The lines of a trial's output that most likely say why it went wrong, or "". */
+const char *report_last_words(Pool *pool, json_object *trial);
 const char *report_machine(Pool *pool, json_object *machine);
 /* "ok 3/3", or "oops 7/20, ok 13/20", from an object of counts. */
 const char *report_outcomes(Pool *pool, json_object *counts);

@@ -132,6 +132,25 @@ def test_mistakes_are_explained(lab, args, words):
     assert words in lab("run", *args, status=2).stderr
 
 
+def test_validate_says_that_a_reproducer_is_no_scenario(lab):
+    assert "takes it as it is" in lab("validate", lab.write("r.sh", "true\n"), status=2).stderr
+
+
+@pytest.mark.parametrize("name, text, words", [
+    ("r.c", '#include <labctl.h>\nint main(void) { perror("x"); lab_fail("read %d", 0); }\n',
+     "| FAIL read 0"),
+    ("r.sh", "echo 100% packet loss; false\n", "| 100% packet loss"),
+])
+def test_a_reproducers_own_words_say_why_it_failed(lab, name, text, words):
+    assert words in lab("run", lab.write(name, text), *KERNEL, status=3).stdout
+    assert words in lab("report", "last", "--format", "mail", status=None).stdout
+
+
+def test_a_profile_that_lacks_a_feature_is_named_as_the_likely_cause(lab):
+    script = lab.write("r.sh", "ip link show\n")
+    assert "`general`" in lab("run", script, *KERNEL, status=3).stdout
+
+
 @pytest.fixture
 def ltp(lab):
     """Stand-ins, which talk as LTP's tests do."""

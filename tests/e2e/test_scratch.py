@@ -13,6 +13,7 @@ done
 """
 READ = "for disk in $LAB_SCRATCH0 $LAB_SCRATCH1; do head -c 8192 $disk | tr -d '\\0'; done"
 OLD = "grep -q side=old /proc/cmdline"
+WORDS = {"outcomes": {"fail": "the data was lost"}}
 DISKS = {"scratch": ["16M", {"size": "32M", "bus": "nvme"}]}
 
 
@@ -28,8 +29,8 @@ def boots(module_lab):
     return module_lab.json("run", write(module_lab, {
         "power-cut": {"run": WRITE, "then": {"after": "power-cut", "run": READ}},
         "reboot": {"run": WRITE, "then": {"after": "reboot", "run": READ}},
-        "second-fails": {"run": "true", "then": {"after": "reboot", "run": OLD}},
-        "first-fails": {"run": "false", "then": {"after": "reboot", "run": "echo again"}},
+        "second-fails": {"run": "true", "then": {"after": "reboot", "run": OLD}, **WORDS},
+        "first-fails": {"run": "false", "then": {"after": "reboot", "run": "echo again"}, **WORDS},
     }), status=3)
 
 
@@ -55,6 +56,16 @@ def test_the_second_boot_decides_too(lab, boots):
 def test_there_is_no_second_boot_after_a_failure(lab, boots):
     assert lab.cases(boots)["first-fails"]["verdict"] == "failing"
     assert output(lab, boots, "first-fails") == []
+
+
+def test_the_mail_says_what_the_disks_went_through_and_what_they_cannot_show(lab, boots):
+    mail = " ".join(lab("report", boots["dir"], "--format", "mail", status=None).stdout.split())
+    assert "In every run, the power was cut and the guest booted again." in mail
+    assert "16 MiB virtio disk, 32 MiB nvme disk" in mail
+    assert "cannot show a missing flush" in mail.split("What was not tested")[1]
+    assert "the data was lost: exit status 1, in the second boot" in mail
+    assert "it failed: exit status 1, in the first boot" in mail
+    assert "data was lost" not in lab.cases(boots)["first-fails"]["reason"]
 
 
 def test_the_disks_are_not_kept(lab, boots):

@@ -196,8 +196,11 @@ LabObservation *lab_observe(const LabCase *spec, LabTrial *trial, LabLog *log,
 	if (sampler)
 		lab_sampler_finish(sampler, seen);
 	seen->unmeasured &= !spec->measure;
+	seen->booted_again = spec->then && trial->repeats->len > 1;
 	seen->last_errors =
 		last_lines(trial->phase == LAB_PHASE_SETUP ? output->setup : output->err);
 	lab_observation_conclude(seen, spec);
+	if (seen->outcome == LAB_OUTCOME_FAIL && !seen->subtests->len)
+		seen->last_output = last_lines(output->out);
 	return seen;
 }

@@ -326,7 +326,7 @@ static gboolean check_started(LabObservation *seen, const LabCase *spec)
 			stop->command);
 	else
 		return FALSE;
-	return seen->not_run = TRUE;
+	return seen->not_run = seen->early = TRUE;
 }
 
 static gboolean check_skip(LabObservation *seen, const LabCase *spec)
@@ -347,13 +347,18 @@ static gboolean check_status(LabObservation *seen, const LabCase *spec)
 				     run->signal	   ? ending :
 			     seen->ktap_problem		   ?:
 							     ending;
+	gboolean first_boot = spec->then && !seen->booted_again;
+	const char *when = !spec->then ? "" :
+			   first_boot  ? ", in the first boot" :
+					 ", in the second boot";
 
+	seen->early = reason && (first_boot || (stop && stop->early));
 	if (failed)
 		lab_settle(seen, LAB_OUTCOME_FAIL, "subtest \"%s\" failed", failed->name);
 	else if (stop && reason == ending)
-		lab_settle(seen, LAB_OUTCOME_FAIL, "%s from `%s`", reason, stop->command);
+		lab_settle(seen, LAB_OUTCOME_FAIL, "%s from `%s`%s", reason, stop->command, when);
 	else if (reason)
-		lab_settle(seen, LAB_OUTCOME_FAIL, "%s", reason);
+		lab_settle(seen, LAB_OUTCOME_FAIL, "%s%s", reason, when);
 	else
 		seen->outcome = LAB_OUTCOME_OK;
 	seen->good = seen->outcome == spec->expect->outcome;
@@ -503,7 +508,7 @@ void lab_observation_conclude(LabObservation *seen, const LabCase *spec)
 	};
 
 	g_clear_pointer(&seen->reason, g_free);
-	seen->good = seen->suspect = seen->not_run = FALSE;
+	seen->good = seen->suspect = seen->not_run = seen->early = FALSE;
 	seen->clean_log = has_clean_log(seen);
 	for (gsize i = 0; i < G_N_ELEMENTS(checks); i++)
 		if (checks[i](seen, spec))

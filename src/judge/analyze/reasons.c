@@ -70,7 +70,8 @@ static const char *words_for_bad(const LabJudge *judge)
 			if (round->standing[side] != LAB_BAD)
 				continue;
 			first = first ?: round->side[side];
-			if (round->side[side]->outcome != first->outcome)
+			if (round->side[side]->outcome != first->outcome ||
+			    round->side[side]->early)
 				return NULL;
 		}
 	}
@@ -86,11 +87,12 @@ static void append_in_words(const LabJudge *judge, const char *words, GString *t
 		(example(judge, LAB_PATCHED, LAB_BAD) ?: example(judge, LAB_BASELINE, LAB_BAD))
 			->reason;
 
-	g_string_append_printf(
-		text, "%s in " OF " trials on the baseline, and in " OF " when patched", words,
-		judge->bad[LAB_BASELINE], judge->counted, judge->bad[LAB_PATCHED], judge->counted);
+	g_string_append(text, words);
 	if (detail)
 		g_string_append_printf(text, " (%s)", detail);
+	g_string_append_printf(
+		text, " in " OF " trials on the baseline, and in " OF " when patched",
+		judge->bad[LAB_BASELINE], judge->counted, judge->bad[LAB_PATCHED], judge->counted);
 }
 
 static void append_in_outcomes(const LabJudge *judge, GString *text)
@@ -119,7 +121,7 @@ static void say_bad(LabJudge *judge, LabVerdict verdict, GString *text)
 		g_string_append_printf(text, "; a rate below %.0f%% could remain unseen",
 				       100 * judge->judgement->missed_rate);
 	if (verdict == LAB_VERDICT_INCONCLUSIVE && !lab_judge_wanted(judge))
-		g_string_append_printf(text, "; a budget of " COUNT " cannot tell that from chance",
+		g_string_append_printf(text, "; a budget of " COUNT " " LAB_MAY_BE_CHANCE,
 				       judge->spec->budget);
 }
 

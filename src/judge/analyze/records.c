@@ -26,7 +26,9 @@ LAB_RECORD_DEFINE(LabObservation, lab_observation,
 		  LAB_FIELD(LabObservation, failed_checks), LAB_FIELD(LabObservation, last_errors),
 		  LAB_FIELD(LabObservation, ltp_passed), LAB_FIELD(LabObservation, hints),
 		  LAB_FIELD(LabObservation, skipped_checks), LAB_FIELD(LabObservation, shell_error),
-		  LAB_FIELD(LabObservation, unmeasured), LAB_FIELD(LabObservation, clean_log));
+		  LAB_FIELD(LabObservation, unmeasured), LAB_FIELD(LabObservation, clean_log),
+		  LAB_FIELD(LabObservation, last_output), LAB_FIELD(LabObservation, early),
+		  LAB_FIELD(LabObservation, booted_again));
 
 LAB_RECORD_DEFINE(LabMove, lab_move, LAB_FIELD(LabMove, name), LAB_FIELD(LabMove, baseline),
 		  LAB_FIELD(LabMove, patched), LAB_FIELD(LabMove, inlined),
