@@ -112,7 +112,7 @@ def use_as_a_newcomer(user, prefix, **where):
     assert "kselftest:" in user(*check, "main..oops", "--dry-run", **where)
     quick = ["--scenario", "syscalls", "--format", "mail"]
     assert "I found no regression" in user(*check, "main..harmless", *quick, **where)
-    assert "in __x64_sys_umask" in user(*check, "main..oops", *quick, status=1, **where)
+    assert "__x64_sys_umask" in user(*check, "main..oops", *quick, status=1, **where)
 
     shipped = sorted(path.parent.name for path in user.checkout.glob("scenarios/*/scenario.yaml"))
     found = json.loads(user("labctl", "validate", "--json", *shipped, **where))["scenarios"]
