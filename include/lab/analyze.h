@@ -51,7 +51,7 @@ typedef struct {
 	char *reason;	    /* for it, in words; NULL for `ok` */
 	char *last_errors;  /* the end of standard error, or of a failed set-up; or NULL */
 	char *last_output;  /* the end of standard output, if that may say why it failed; or NULL */
-	gboolean early;	    /* it failed before the script's last command, or its last boot */
+	gboolean early;	    /* it is seen to have failed before its last check */
 	gboolean good;	    /* it is what the case expects */
 	gboolean suspect;   /* it is unknown in a way that may hide a fault of the kernel */
 	gboolean not_run; /* the test was not found, could not start, or may have skipped itself */

@@ -114,6 +114,7 @@ static void add_verdict(json_object *entry, const LabCaseResult *result)
 	lab_json_set(entry, "params", report_pairs(spec->params));
 	lab_json_set_text(entry, "verdict", lab_verdict_names[judgement->verdict]);
 	lab_json_set_text(entry, "reason", judgement->reason);
+	lab_json_set_bool(entry, "uncleared", judgement->uncleared);
 	lab_json_set_text(entry, "claim", claimed ? lab_claim_names[spec->claim] : NULL);
 	lab_json_set_text(entry, "claim_verdict",
 			  judged ? lab_verdict_names[judgement->claim] : NULL);

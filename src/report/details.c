@@ -92,9 +92,11 @@ void report_write_errors(Page *page, int indent, json_object *trial)
 		report_wrap(page, indent, 2, TONE_FAINT, report_say(page->pool, "| %s", *line));
 }
 
-static gboolean lacks_a_feature(Pool *pool, json_object *result, json_object *trial)
+static gboolean lacks_a_feature(Pool *pool, json_object *result, json_object *entry,
+				json_object *trial)
 {
-	return !FLAG(report_side_kernel(result, BASELINE), "prebuilt") &&
+	return !INT(AT(entry, "baseline"), "good") && !INT(AT(entry, "patched"), "good") &&
+	       !FLAG(report_side_kernel(result, BASELINE), "prebuilt") &&
 	       !g_str_has_prefix(TEXT(result, "profile"), LAB_GENERAL_PROFILE) &&
 	       lab_text_has("Function not implemented|not supported|No such device$",
 			    report_last_words(pool, trial));
@@ -112,7 +114,8 @@ static void write_side(Page *page, int indent, json_object *result, guint index,
 			page, indent, 2, TONE_PLAIN,
 			report_say(page->pool, "%s: %s", name, report_trial(page->pool, trial)));
 		report_write_errors(page, indent + 4, trial);
-		if (role == BASELINE && lacks_a_feature(page->pool, result, trial))
+		if (role == BASELINE &&
+		    lacks_a_feature(page->pool, result, ITEM(result, "cases", index), trial))
 			report_wrap(page, indent + 4, 0, TONE_PLAIN,
 				    "This profile may lack what the test needs. The profile "
 				    "`" LAB_GENERAL_PROFILE "` has networking and file systems.");

@@ -66,8 +66,6 @@ void report_html_metrics(Markup *html, json_object *result, json_object *entry)
 	report_put(html,
 		   "<p class=\"faint legend\">A dot is one boot, and a bar the median. %s</p>\n",
 		   report_legend());
-	LAB_JSON_EACH (caveat, AT(result, "caveats"))
-		report_put(html, "<p class=\"faint\">%s</p>\n", json_object_get_string(caveat));
 }
 
 static void write_functions(Markup *html, json_object *result, json_object *callgraph)

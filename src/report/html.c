@@ -18,7 +18,7 @@ static void write_head(Markup *html, json_object *report)
 
 static void write_verdict(Markup *html, json_object *report)
 {
-	g_autoptr(LabStrings) notes = lab_strings_new();
+	g_autoptr(LabStrings) notes = lab_strings_new(), caveats = lab_strings_new();
 
 	report_put(html, "<header class=\"%s\">\n<h1>%s</h1>\n<p class=\"reason\">",
 		   lab_report_tone(TEXT(report, "verdict")), TEXT(report, "verdict"));
@@ -26,10 +26,15 @@ static void write_verdict(Markup *html, json_object *report)
 	report_put(html, "</p>\n</header>\n");
 	LAB_JSON_EACH (note, AT(report, "notes"))
 		lab_strings_add(notes, json_object_get_string(note), NULL);
-	LAB_JSON_EACH (result, AT(report, "results"))
+	LAB_JSON_EACH (result, AT(report, "results")) {
 		report_add_disclosures(notes, result);
+		LAB_JSON_EACH (caveat, AT(result, "caveats"))
+			lab_strings_add_unique(caveats, json_object_get_string(caveat));
+	}
 	LAB_EACH (const char, note, notes)
 		report_put(html, "<p class=\"note\">%s</p>\n", note);
+	LAB_EACH (const char, caveat, caveats)
+		report_put(html, "<p class=\"faint\">%s</p>\n", caveat);
 }
 
 static void write_series(Markup *html, json_object *series)

@@ -152,11 +152,19 @@ static void write_trouble(const Story *story, int role)
 		report_write_errors(story->page, 6, trials->pdata[0]);
 }
 
+static const char *last_words(const Story *story, int role)
+{
+	g_autoptr(GPtrArray) trials = report_telling_trials(side_of(story, role));
+
+	return trials->len ? report_last_words(story->pool, trials->pdata[0]) : "";
+}
+
 static void write_sides(const Story *story)
 {
 	const char *accounts[] = { side_account(story, BASELINE), side_account(story, PATCHED) };
 	gboolean alike = g_str_equal(mail_for_outsiders(story->pool, accounts[BASELINE]),
 				     mail_for_outsiders(story->pool, accounts[PATCHED])) &&
+			 g_str_equal(last_words(story, BASELINE), last_words(story, PATCHED)) &&
 			 !IS(story->entry, "verdict", "regression");
 
 	report_gap(story->page);
@@ -337,7 +345,7 @@ static void write_reason(const Story *story)
 	else if (g_str_has_suffix(TEXT(entry, "reason"), LAB_MAY_BE_CHANCE))
 		mail_item(story->page,
 			  "That difference may be chance; it would take more runs to tell.");
-	else if (IS(entry, "verdict", "inconclusive") ||
+	else if (IS(entry, "verdict", "inconclusive") || FLAG(entry, "uncleared") ||
 		 (IS(entry, "verdict", "regression") && !by_counts && !any_metric_moved(entry)))
 		mail_item(story->page,
 			  report_sentence(story->pool,

@@ -75,10 +75,12 @@ const char *report_accelerator(Pool *pool, json_object *result)
 
 const char *report_last_words(Pool *pool, json_object *trial)
 {
-	char *failure = lab_text_match("^(FAIL\\b.*)", TEXT(trial, "stdout"));
+	g_autofree char *failure = lab_text_match("^(FAIL\\b.*)", TEXT(trial, "stdout"));
 
-	return failure ? report_keep(pool, failure) :
-			 TEXT(trial, AT(trial, "stderr") ? "stderr" : "stdout");
+	if (!AT(trial, "stderr"))
+		return failure ? report_say(pool, "%s", failure) : TEXT(trial, "stdout");
+	return report_say(pool, "%s%s%s", TEXT(trial, "stderr"), failure ? "\n" : "",
+			  failure ?: "");
 }
 
 const char *report_machine(Pool *pool, json_object *machine)

@@ -34,6 +34,7 @@ def test_the_cards_reach_each_other_and_have_no_backend_on_the_host(lab):
 
 def test_a_script_that_needs_more_than_busyboxs_ip_gets_it(lab):
     assert execute(lab, "ip netns add a; ip netns list") == "a\n"
+    assert "socat version" in execute(lab, "LC_ALL=C timeout 9 socat -V")
     assert "BusyBox" in execute(lab, "ip link set lo up; ip 2>&1; true")
 
 

@@ -63,6 +63,7 @@ def test_the_mail_says_what_the_disks_went_through_and_what_they_cannot_show(lab
     assert "In every run, the power was cut and the guest booted again." in mail
     assert "16 MiB virtio disk, 32 MiB nvme disk" in mail
     assert "cannot show a missing flush" in mail.split("What was not tested")[1]
+    assert "cannot show a missing flush" in (lab.folder / boots["dir"] / "report.html").read_text()
     assert "the data was lost: exit status 1, in the second boot" in mail
     assert "it failed: exit status 1, in the first boot" in mail
     assert "data was lost" not in lab.cases(boots)["first-fails"]["reason"]

@@ -152,7 +152,7 @@ def test_planted_regressions_are_bisected_and_sent_once_across_a_kill(lab, remot
     assert [each["id"] for each in (oops, slow)] == done["changes"]
     assert states([oops, slow]) == {"finding": "new", "metric": "new"}
     assert "planted_oops" in oops["title"] and slow["title"].startswith("op +")
-    assert " ns on the tag" not in json.dumps(slow)
+    assert " instructions on the tag" in slow["reason"]
     for change, (subject, _) in zip((oops, slow), PLANTS):
         assert change["culprit"] == remote.commits[subject]
         assert change["fixes"] == f'Fixes: {change["culprit"][:12]} ("{subject}")'

@@ -5,6 +5,9 @@
 
 #define TEXT_LIMIT (4 * LAB_MIB)
 #define IPROUTE2 "\\b(?:ip|tc|ss|bridge) +(?:-\\w+|link|netns|addr|route|qdisc)"
+#define IP "ip +(?:-\\S+ +)*"
+/* What may stand before a command's name. */
+#define WRAPPERS "(?:sudo +|\\w+=\\S* +|timeout +\\S+ +|ip +netns +exec +\\S+ +)*"
 #define SHEBANG "\\A#!\\s*(?:\\S*/env\\s+(?:-\\S+\\s+)*)?(?:\\S*/)?(\\w+)"
 
 /* A scenario's own scripts get the commands that busybox lacks. */
@@ -19,11 +22,11 @@ static const char *const own_commands[][2] = {
 	{ "dmsetup", "dmsetup" },
 	{ "ethtool", "ethtool" },
 	/* busybox's `ip` knows only addresses, routes and plain links. */
-	{ "ip +(?:-\\w+ +)*(?:-n|-netns|-j|-json|-br|netns|vrf|xfrm|mptcp|nexthop|tuntap)",
+	{ IP "(?:--?(?:n|netns|j|json|br|brief)|netns|vrf|xfrm|mptcp|nexthop|tuntap|monitor)",
 	  "iproute2" },
-	{ "ip +l\\w* +a\\w* +.*\\b(?:peer|netns)", "iproute2" },
-	{ "tc +(?:-\\w+|qdisc|class|filter)|ss +-\\w+|bridge +(?:link|[fm]db|vlan)", "iproute2" },
-	{ "ip6?tables", "iptables" },
+	{ IP "l\\w* +a\\w* +.*\\b(?:veth|peer|netns)", "iproute2" },
+	{ "tc|ss|bridge", "iproute2" },
+	{ "ip6?tables(?:-\\w+)?", "iptables" },
 	{ "nft", "nftables" },
 	{ "socat", "socat" },
 	{ "tcpdump", "tcpdump" },
@@ -89,7 +92,7 @@ static void add_for_command(const char *command, LabStrings *packages)
 {
 	for (gsize i = 0; i < G_N_ELEMENTS(own_commands); i++) {
 		g_autofree char *pattern = g_strdup_printf(
-			"\\A(?:sudo +)?(?:\\S*bin/)?(?:%s)(?!\\S)", own_commands[i][0]);
+			"\\A" WRAPPERS "(?:\\S*bin/)?(?:%s)(?!\\S)", own_commands[i][0]);
 
 		if (g_regex_match_simple(pattern, command, G_REGEX_RAW, 0))
 			lab_strings_add_unique(packages, own_commands[i][1]);

@@ -348,11 +348,12 @@ static gboolean check_status(LabObservation *seen, const LabCase *spec)
 			     seen->ktap_problem		   ?:
 							     ending;
 	gboolean first_boot = spec->then && !seen->booted_again;
-	const char *when = !spec->then ? "" :
-			   first_boot  ? ", in the first boot" :
-					 ", in the second boot";
+	/* Both boots print to one log, so only a script's status is known to be of one of them. */
+	const char *when = !spec->then || reason != ending ? "" :
+			   first_boot			   ? ", in the first boot" :
+							     ", in the second boot";
 
-	seen->early = reason && (first_boot || (stop && stop->early));
+	seen->early = reason && (first_boot || (spec->then && !*when) || (stop && stop->early));
 	if (failed)
 		lab_settle(seen, LAB_OUTCOME_FAIL, "subtest \"%s\" failed", failed->name);
 	else if (stop && reason == ending)

@@ -200,6 +200,27 @@ static void test_a_test_that_was_dropped_is_not_taken_for_one_that_was_fixed(voi
 	}
 }
 
+static void test_a_fault_that_only_the_patched_kernel_has_is_named_in_a_failing_case(void)
+{
+	g_autoptr(Run) run = run_new();
+
+	run_pairs(run, run_add_case(run, "read"), 3, crashes, killed);
+	assert_holds(finish(run), "the baseline may never have come that far");
+}
+
+static void test_a_difference_in_few_runs_may_be_chance(void)
+{
+	g_autoptr(Run) run = run_new();
+	LabCase *spec = run_add_case(run, "read");
+
+	spec->budget = 3;
+	run_pairs(run, spec, 3, fine, killed);
+	const char *mail = finish(run);
+
+	assert_holds(mail, "That difference may be chance");
+	g_assert_false(holds(mail, "budget"));
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -214,5 +235,7 @@ int main(int argc, char **argv)
 	ADD_TEST(another_patch_of_the_same_name_is_not_the_baselines);
 	ADD_TEST(one_kernels_checkers_are_not_claimed_for_both);
 	ADD_TEST(a_test_that_was_dropped_is_not_taken_for_one_that_was_fixed);
+	ADD_TEST(a_fault_that_only_the_patched_kernel_has_is_named_in_a_failing_case);
+	ADD_TEST(a_difference_in_few_runs_may_be_chance);
 	return g_test_run();
 }
