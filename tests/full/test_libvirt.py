@@ -201,14 +201,16 @@ def test_a_shipped_scenario_gets_the_same_verdicts(lab, name, arch, fixed):
             {(found["kind"], found["function"]) for found in theirs["baseline"]["findings"]})
 
 
+# It uses no slab, whose cost differs by over 0.1% from boot to boot on either backend.
 CHURN = """
 #include <sys/mman.h>
 int main(void)
 {
-    for (int i = 0; i < 20000; i++) {
-        char *page = mmap(0, 65536, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *page = mmap(0, 65536, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    for (int i = 0; i < 50000; i++) {
         *page = 1;
-        munmap(page, 65536);
+        madvise(page, 65536, MADV_DONTNEED);
     }
     return 0;
 }
