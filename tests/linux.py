@@ -24,6 +24,10 @@ GIT_ENV = {
         )
     },
 }
+# A line of kernel/sys.c, and a harmless and a fatal one to put before it.
+UMASK = "\tmask = xchg(&current->fs->umask, mask & S_IRWXUGO);\n"
+NOTICE = '\tpr_info_once("umask is in use\\n");\n'
+NULL_READ = "\tif (mask == 027)\n\t\treturn READ_ONCE(*(int *)(long)current->exit_code);\n"
 
 
 class Repository:

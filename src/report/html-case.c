@@ -58,10 +58,11 @@ static void write_endings(Markup *html, json_object *side)
 	g_autoptr(GPtrArray) trials = report_telling_trials(side);
 
 	LAB_EACH (json_object, trial, trials) {
+		const char *words = report_last_words(html->pool, trial);
+
 		report_put(html, "<p>%s</p>\n", report_trial(html->pool, trial));
-		if (*report_last_words(html->pool, trial))
-			report_put(html, "<pre class=\"log\">%s</pre>\n",
-				   report_last_words(html->pool, trial));
+		if (*words)
+			report_put(html, "<pre class=\"log\">%s</pre>\n", words);
 		for (guint i = 0; i < MIN(LENGTH(trial, "tasks"), SHOWN_TASKS); i++) {
 			json_object *task = ITEM(trial, "tasks", i);
 

@@ -7,11 +7,9 @@ import json
 import threading
 
 import pytest
+from linux import NOTICE, NULL_READ, UMASK
 
-UMASK = "\tmask = xchg(&current->fs->umask, mask & S_IRWXUGO);\n"
 CLONE = "\t/*\n\t * For legacy clone() calls, CLONE_PIDFD uses the parent_tid argument\n"
-NOTICE = '\tpr_info_once("umask is in use\\n");\n'
-NULL_READ = "\tif (mask == 027)\n\t\treturn READ_ONCE(*(int *)(long)current->exit_code);\n"
 SPIN = "\tfor (int i = 0; i < 20000; i++)\n\t\tbarrier();\n\n"
 FORMS = ("range", "folder", "mbox", "thread")
 

@@ -8,12 +8,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from linux import NOTICE, NULL_READ, UMASK
 
 elsewhere = SimpleNamespace(**runpy.run_path(Path(__file__).parents[1] / "elsewhere.py"))
 
-UMASK = "\tmask = xchg(&current->fs->umask, mask & S_IRWXUGO);\n"
-NOTICE = '\tpr_info_once("umask is in use\\n");\n'
-NULL_READ = "\tif (mask == 027)\n\t\treturn READ_ONCE(*(int *)(long)current->exit_code);\n"
 QUICK = ("--scenario", "syscalls", "--trials", "1", "--seed", "7")
 SMALL = 200_000  # bytes: a changed file, the folders above it, and a scenario
 

@@ -12,11 +12,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from linux import NOTICE, NULL_READ, UMASK
 
 NOBODY = 65534
-UMASK = "\tmask = xchg(&current->fs->umask, mask & S_IRWXUGO);\n"
-NOTICE = '\tpr_info_once("umask is in use\\n");\n'
-NULL_READ = "\tif (mask == 027)\n\t\treturn READ_ONCE(*(int *)(long)current->exit_code);\n"
 DEMO = ["run", "--json", "vfio-revoke-fork", "--arch", "x86_64"]
 # Under root, an account that owns nothing. Any other user is that user again.
 if os.getuid() == 0:

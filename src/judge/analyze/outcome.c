@@ -353,7 +353,8 @@ static gboolean check_status(LabObservation *seen, const LabCase *spec)
 			   first_boot			   ? ", in the first boot" :
 							     ", in the second boot";
 
-	seen->early = reason && (first_boot || (spec->then && !*when) || (stop && stop->early));
+	seen->early =
+		reason && (first_boot || (spec->then && reason != ending) || (stop && stop->early));
 	if (failed)
 		lab_settle(seen, LAB_OUTCOME_FAIL, "subtest \"%s\" failed", failed->name);
 	else if (stop && reason == ending)
@@ -407,7 +408,7 @@ static gboolean check_faults(LabObservation *seen, const LabCase *spec)
 	}
 	if (!run || run->status || trial->end != LAB_END_FINISHED)
 		return FALSE;
-	if (spec->then && trial->repeats->len < 2)
+	if (spec->then && !seen->booted_again)
 		return lab_settle(seen, LAB_OUTCOME_INCONCLUSIVE,
 				  "its second boot did not take place");
 	/* A function may well allocate on one side alone. */

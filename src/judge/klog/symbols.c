@@ -156,11 +156,12 @@ static char *absolute_path(Dwarf_Die *unit, const char *path)
 static char *tree_path(const LabSymbols *symbols, Dwarf_Die *unit, const char *path)
 {
 	g_autofree char *absolute = absolute_path(unit, path);
-	g_autofree char *objects = absolute_path(unit, ".");
-	gsize length = strlen(objects);
 
 	if (!symbols->root || !g_str_has_prefix(absolute, symbols->root))
 		return g_steal_pointer(&absolute);
+	g_autofree char *objects = absolute_path(unit, ".");
+	gsize length = strlen(objects);
+
 	/* A generated file is named as in a build without O=. */
 	if (length >= strlen(symbols->root) && g_str_has_prefix(absolute, objects) &&
 	    absolute[length] == '/')
