@@ -3,6 +3,7 @@
 #include "internal.h"
 
 #define LISTED_MATCHES 12
+#define RANKS 4 /* of the trials within a case */
 
 LAB_RECORD_DEFINE(LabSolo, lab_solo, LAB_FIELD(LabSolo, dir), LAB_FIELD(LabSolo, accel_reason),
 		  LAB_FIELD_OF(LabSolo, observation, &lab_observation_type),
@@ -89,33 +90,53 @@ typedef struct {
 	int rank;
 } Choice;
 
-/* An id that ends in `name` beats one that merely holds it. Without a name, an unexpected outcome
+/* What to look for: a trial's name, or else the worst case of the verdict. */
+typedef struct {
+	const char *name;
+	const LabRunResult *judged;
+} Wanted;
+
+/* Over all patched sides: 2 for a regression, 1 for anything else that forbids a pass. */
+static int weight_of(const LabRunResult *judged, const LabGroup *group, const LabCase *spec)
+{
+	int weight = 0;
+
+	LAB_EACH (const LabCaseResult, each, judged->cases)
+		if (each->effect != LAB_VERDICT_PASS &&
+		    g_str_equal(each->spec->label, spec->label) &&
+		    g_str_equal(each->result->group->id, group->id))
+			weight = MAX(weight, each->effect == LAB_VERDICT_REGRESSION ? 2 : 1);
+	return weight;
+}
+
+/* An id that ends in the name beats one that merely holds it. Without a name, an unexpected outcome
  * wins. */
-static int rank_of(const LabObservation *seen, const LabCase *spec, const char *name)
+static int rank_of(const LabObservation *seen, const char *name)
 {
 	if (name)
 		return g_str_has_suffix(seen->trial->id, name) ? 2 : 1;
-	if (seen->outcome == spec->expect->outcome || seen->outcome == LAB_OUTCOME_SKIP)
+	if (seen->good || seen->outcome == LAB_OUTCOME_SKIP)
 		return seen->trial->side ? 2 : 1;
-	return seen->trial->side ? 4 : 3;
+	return seen->trial->side ? RANKS : 3;
 }
 
 static gboolean consider_case(const LabRunFolder *folder, const LabGroup *group,
-			      const LabCase *spec, const char *name, Choice *best, LabStrings *ties,
+			      const LabCase *spec, Wanted wanted, Choice *best, LabStrings *ties,
 			      GError **error)
 {
 	g_autoptr(GPtrArray) trials = lab_runfolder_trials(folder, group, spec, error);
+	int weight = wanted.name ? 0 : weight_of(wanted.judged, group, spec);
 
 	if (!trials)
 		return FALSE;
 	LAB_EACH (const LabTrial, trial, trials) {
-		if (name && !strstr(trial->id, name))
+		if (wanted.name && !strstr(trial->id, wanted.name))
 			continue;
 		g_autoptr(LabObservation) seen = lab_judge_observe(folder, spec, trial, error);
 
 		if (!seen)
 			return FALSE;
-		int rank = rank_of(seen, spec, name);
+		int rank = weight * RANKS + rank_of(seen, wanted.name);
 
 		if (rank > best->rank) {
 			lab_observation_free(best->seen);
@@ -131,10 +152,14 @@ static gboolean consider_case(const LabRunFolder *folder, const LabGroup *group,
 static gboolean choose(const LabRunFolder *folder, const char *name, Choice *best, GError **error)
 {
 	g_autoptr(LabStrings) ties = lab_strings_new();
+	g_autoptr(LabRunResult) judged = NULL;
 
+	if (!name && !(judged = lab_judge_run(lab_runfolder_dir(folder), error)))
+		return FALSE;
 	LAB_EACH (const LabGroup, group, lab_runfolder_plan(folder)->groups)
 		LAB_EACH (const LabCase, spec, group->scenario->cases)
-			if (!consider_case(folder, group, spec, name, best, ties, error))
+			if (!consider_case(folder, group, spec, (Wanted){ name, judged }, best,
+					   ties, error))
 				return FALSE;
 	g_autofree char *list = lab_strings_join(ties, "\n  ");
 

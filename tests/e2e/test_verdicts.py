@@ -132,6 +132,11 @@ def test_the_report_quotes_standard_error_and_notes_unread_metrics(module_lab, o
     assert "| no such device" in text
 
 
+def test_replay_takes_the_regression_and_not_what_fails_on_both_kernels(lab):
+    report = run(lab, {"known": {"run": "false"}, "new": {"run": OLD}}, 1)
+    assert "/new/patched-" in lab.json("replay", report["dir"])["trial"]["id"]
+
+
 def test_a_damaged_trial_costs_only_its_own_answer(lab):
     report = run(lab, {"hurt": {"run": "true"}, "whole": {"run": "true"}}, 0, "--trials", "2")
     trial = lab.cases(report)["hurt"]["patched"]["trials"][0]["id"]
