@@ -54,7 +54,10 @@ def crowded(module_lab):
                          verdict="regression" if number == 2 else "pass")
         for state in ["new"] * 12 + ["fixed", "dismissed"] * 11:
             labd.add_regression(state)
-        labd.add_nights(20, ["worse", "a-spike", "a-step"])
+        labd.add_nights(20, ["worse", "a-spike", "a-step", "unsteady"])
+        labd.sql("history.db", "UPDATE points SET verdict = ? WHERE metric = ? AND night = ?",
+                 [("regression" if night == 2 else "inconclusive", "unsteady", night)
+                  for night in (2, 10, 12, 14)])
         labd.sql("history.db", "UPDATE points SET baseline = baseline * ?1, patched = patched * ?1"
                  " WHERE metric = ?2 AND night BETWEEN ?3 AND ?4",
                  [(50, "a-spike", 5, 5), (1.08, "a-spike", 12, 20), (1.3, "a-step", 9, 20)])
@@ -202,3 +205,10 @@ def test_one_wild_night_does_not_flatten_a_trend_and_a_step_is_kept(browser, cro
         "next-20260106: off the scale, 500,500 insn against 500,000 insn"]
     assert browser.texts(f"{step} .changes li") == ["next-20260110: +30.0% in the mainline base"]
     assert not browser.texts(f"{step} .outlier")
+
+
+def test_a_trend_names_its_regression_however_many_changes_came_later(browser, crowded):
+    crowded.let_in(browser)("/trends")
+    changes = browser.texts("article:last-of-type .changes li")
+    assert changes[-2].endswith(" regression") and len(changes) == 6
+    assert changes[-1] == "and 3 more, none of them a regression"

@@ -129,12 +129,13 @@ static void write_night(Page *page, json_object *point)
 	page_link(page, page_run_url(page, TEXT(point, "run")), TEXT(point, "tag"));
 }
 
-/* Each night whose verdict is not that of the night before, the newest first. */
+/* Each night whose verdict is not that of the night before, the newest first. Of the older ones,
+ * only those of a regression are named. */
 static void write_changes(Page *page, const Chart *chart)
 {
-	int named = 0;
+	int named = 0, unnamed = 0;
 
-	for (gsize i = lab_json_length(chart->points); i-- && named < NAMED_CHANGES;) {
+	for (gsize i = lab_json_length(chart->points); i--;) {
 		json_object *point = json_object_array_get_idx(chart->points, i);
 		const char *before =
 			i ? page_verdict(json_object_array_get_idx(chart->points, i - 1)) :
@@ -142,12 +143,18 @@ static void write_changes(Page *page, const Chart *chart)
 
 		if (g_str_equal(page_verdict(point), before))
 			continue;
+		if (named >= NAMED_CHANGES && !g_str_equal(page_verdict(point), "regression")) {
+			unnamed++;
+			continue;
+		}
 		PUT(page, "<li>");
 		write_night(page, point);
 		PUT(page, ": %s%s%s</li>", percent(page, lab_json_get_number(point, "change")),
 		    page_verdict(point), i ? "" : " (the first night shown)");
 		named++;
 	}
+	if (unnamed)
+		PUT(page, "<li>and %d more, none of them a regression</li>", unnamed);
 }
 
 /* A change that came with mainline moves both lines, so no verdict tells of it. */
