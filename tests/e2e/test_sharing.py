@@ -79,9 +79,11 @@ def test_labd_takes_a_whole_build_and_nothing_else(lab):
 @pytest.mark.parametrize("interrupted", [False, True])
 def test_an_architecture_that_is_ready_runs_while_the_next_is_built(lab, interrupted):
     lab.write("s.yaml", "arch: [arm64, x86_64]\nkernels: {source: debian}\ntrials: 1\n"
-                        "cases: [{name: c, run: 'true'}]\n")
-    # The last step of x86_64's build is to pack its modules into this entry of the cache.
-    command = lab.json("exec", "-k", "debian", "-a", "x86_64", "true")["trial"]["command"]
+                        "machine: {modules: [binfmt_misc]}\ncases: [{name: c, run: 'true'}]\n")
+    # The last step of x86_64's build is to pack its modules into this entry of the cache. No other
+    # test asks for that module, so none uses the entry meanwhile.
+    command = lab.json("exec", "-k", "debian", "-a", "x86_64", "--module", "binfmt_misc",
+                       "true")["trial"]["command"]
     entry = Path(command[command.index("-initrd") + 1]).parent
     with open(f"{entry}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
