@@ -32,6 +32,7 @@ static void add_trial(json_object *trials, const LabObservation *seen)
 	lab_json_set_text(entry, "stderr",
 			  seen->outcome == LAB_OUTCOME_OK ? NULL : seen->last_errors);
 	lab_json_set_text(entry, "stdout", seen->last_output);
+	lab_json_set_bool(entry, "expected", seen->good);
 	lab_json_set_bool(entry, "early", seen->early);
 	lab_json_set_int(entry, "seed", trial->seed);
 	lab_json_set_text(entry, "mode", lab_mode_names[trial->mode]);

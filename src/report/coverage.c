@@ -75,7 +75,7 @@ void report_add_coverage(const LabRunResult *run, json_object *report)
 	LAB_EACH (const LabFileReach, file, coverage->files)
 		add_file(report_append_object(files), file);
 	LAB_EACH (const LabCaseResult, judged, run->cases)
-		if (tells_apart(judged->judgement))
+		if (judged->trials[LAB_PATCHED]->len && tells_apart(judged->judgement))
 			report_append_text(apart, "%s", judged->spec->label);
 	add_functions(report_add_object(entry, "functions"), coverage);
 	lab_json_set_bool(entry, "same_code", coverage->same_code);

@@ -46,7 +46,7 @@ static const char *unreached_lines(Pool *pool, json_object *file)
 	g_autoptr(LabStrings) parts = lab_strings_new();
 
 	if (LENGTH(file, "missed"))
-		lab_strings_addf(parts, "%s did not run",
+		lab_strings_addf(parts, "%s not seen to run",
 				 report_line_ranges(pool, AT(file, "missed")));
 	if (LENGTH(file, "not_compiled"))
 		lab_strings_addf(parts, "%s not compiled",
@@ -66,7 +66,10 @@ static LabStrings *remarks(Pool *pool, json_object *coverage)
 		lab_strings_addf(lines, "These differ, and did not run: %s.",
 				 report_list(pool, AT(functions, "missed"), NAMED_FUNCTIONS));
 	if (INT(coverage, "ran") < INT(coverage, "lines"))
-		lab_strings_add(lines, "A line counts as run only in a case that passed.", NULL);
+		lab_strings_add(lines,
+				"A line counts as run only in a test that passed, and the "
+				"compiler's optimisation can hide one that ran.",
+				NULL);
 	if (kernel)
 		lab_strings_addf(
 			lines,
@@ -83,7 +86,7 @@ static void write_remarks(Page *page, json_object *coverage)
 	if (lines->len)
 		report_gap(page);
 	LAB_EACH (const char, line, lines)
-		report_wrap(page, 0, 2, TONE_PLAIN, line);
+		report_wrap(page, 0, 0, TONE_PLAIN, line);
 }
 
 /* The cases are named where they change, under the line. */
@@ -143,9 +146,12 @@ void report_write_unreached(Page *page, json_object *coverage)
 
 		*summary = g_ascii_toupper(*summary);
 		report_gap(page);
+		/* The stories above have named the tests that did tell them apart. */
 		report_wrap(page, 0, 0, TONE_PLAIN,
-			    report_say(page->pool, "%s. %s", summary,
-				       report_told_apart(page->pool, coverage)));
+			    LENGTH(coverage, "told_apart") ?
+				    report_sentence(page->pool, summary) :
+				    report_say(page->pool, "%s. %s", summary,
+					       report_told_apart(page->pool, coverage)));
 		report_gap(page);
 	}
 	LAB_JSON_EACH (file, AT(coverage, "files"))

@@ -57,8 +57,10 @@ const char *report_amount(Pool *pool, json_object *metric, double value)
 
 	if (!isfinite(value))
 		return "-";
+	if (!*unit || g_str_equal(unit, "count"))
+		return digits(pool, value);
 	if (!g_str_equal(unit, "ns"))
-		return report_say(pool, "%s%s%s", digits(pool, value), *unit ? " " : "", unit);
+		return report_say(pool, "%s %s", digits(pool, value), unit);
 	gboolean counted = report_counts_instructions(metric);
 	gsize scale = 0;
 
@@ -83,7 +85,7 @@ const char *report_percent(Pool *pool, double fraction)
 		return "0%";
 	if (size >= 99.95)
 		return report_say(pool, "%s%%", digits(pool, round(fraction * 100)));
-	double steps = size < 1 ? 100 : 10;
+	double steps = size < 10 ? 100 : 10;
 
 	return report_say(pool, "%g%%", round(fraction * 100 * steps) / steps);
 }

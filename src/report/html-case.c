@@ -89,7 +89,7 @@ static void write_sides(Markup *html, json_object *result, json_object *entry)
 			   report_outcomes(html->pool, AT(side, "outcomes")));
 		write_findings(html, side);
 		write_endings(html, side);
-		report_html_trials(html, entry, side);
+		report_html_trials(html, side);
 		report_put(html, "</div>\n");
 	}
 	report_put(html, "</div>\n");

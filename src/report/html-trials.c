@@ -22,19 +22,18 @@ const char *report_html_log_path(Markup *html, json_object *trial, const char *f
 	return report_say(html->pool, "%s/%s", TEXT(trial, "id"), file);
 }
 
-static gboolean is_unexpected(json_object *entry, json_object *trial)
+static gboolean is_unexpected(json_object *trial)
 {
-	return !IS(trial, "outcome", TEXT(AT(entry, "expect"), "outcome")) &&
-	       !IS(trial, "outcome", "skip");
+	return !FLAG(trial, "expected") && !IS(trial, "outcome", "skip");
 }
 
-static GPtrArray *unexpected_first(json_object *entry, json_object *side)
+static GPtrArray *unexpected_first(json_object *side)
 {
 	GPtrArray *trials = g_ptr_array_new();
 
 	for (int unexpected = TRUE; unexpected >= FALSE; unexpected--)
 		LAB_JSON_EACH (trial, AT(side, "trials"))
-			if (is_unexpected(entry, trial) == unexpected)
+			if (is_unexpected(trial) == unexpected)
 				g_ptr_array_add(trials, trial);
 	return trials;
 }
@@ -59,9 +58,9 @@ static void write_row(Markup *html, json_object *trial)
 	report_put(html, "</td></tr>\n");
 }
 
-void report_html_trials(Markup *html, json_object *entry, json_object *side)
+void report_html_trials(Markup *html, json_object *side)
 {
-	g_autoptr(GPtrArray) trials = unexpected_first(entry, side);
+	g_autoptr(GPtrArray) trials = unexpected_first(side);
 
 	if (!trials->len)
 		return;
@@ -115,12 +114,12 @@ static gboolean fails_subtest(Markup *html, json_object *trial, const char *subt
 }
 
 /* A subtest may fail in only some trials, while another makes all of them fail. */
-static json_object *most_telling(Markup *html, json_object *entry, const ShownTrial *shown)
+static json_object *most_telling(Markup *html, const ShownTrial *shown)
 {
 	json_object *first = NULL;
 
 	LAB_EACH (json_object, trial, shown->trials) {
-		if (!is_unexpected(entry, trial))
+		if (!is_unexpected(trial))
 			break;
 		if (!shown->subtest || fails_subtest(html, trial, shown->subtest))
 			return trial;
@@ -129,11 +128,10 @@ static json_object *most_telling(Markup *html, json_object *entry, const ShownTr
 	return first;
 }
 
-static GPtrArray *choose_trials(Markup *html, json_object *entry, json_object *side,
-				const ShownTrial *shown)
+static GPtrArray *choose_trials(Markup *html, json_object *side, const ShownTrial *shown)
 {
 	g_autoptr(GPtrArray) telling = report_telling_trials(side);
-	json_object *lead = most_telling(html, entry, shown);
+	json_object *lead = most_telling(html, shown);
 	GPtrArray *chosen = g_ptr_array_new();
 
 	if (lead)
@@ -154,14 +152,14 @@ static GPtrArray *choose_trials(Markup *html, json_object *entry, json_object *s
 
 void report_html_logs(Markup *html, json_object *entry, json_object *side)
 {
-	g_autoptr(GPtrArray) trials = unexpected_first(entry, side);
+	g_autoptr(GPtrArray) trials = unexpected_first(side);
 	ShownTrial shown = { .trials = trials, .subtest = worst_subtest(entry) };
-	g_autoptr(GPtrArray) chosen = choose_trials(html, entry, side, &shown);
+	g_autoptr(GPtrArray) chosen = choose_trials(html, side, &shown);
 
 	LAB_EACH (json_object, trial, chosen) {
 		shown.trial = trial;
 		shown.finding = first_finding(side, trial);
-		shown.unexpected = is_unexpected(entry, trial);
+		shown.unexpected = is_unexpected(trial);
 		report_html_trial_logs(html, &shown);
 	}
 }

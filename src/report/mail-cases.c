@@ -215,6 +215,22 @@ static const char *how_often(const Story *story, json_object *item)
 	return always ? "in every run" : mail_and(story->pool, parts);
 }
 
+/* Probes are read when a trial ends, so their silence on such a side means nothing. */
+static gboolean only_crashed(json_object *side)
+{
+	json_object *outcomes = AT(side, "outcomes");
+
+	return runs_of(side) && INT(outcomes, "oops") + INT(outcomes, "panic") == runs_of(side);
+}
+
+static gboolean lost_count(const Story *story, json_object *item)
+{
+	for (int role = BASELINE; role <= PATCHED; role++)
+		if (!INT(item, report_roles[role]) && only_crashed(side_of(story, role)))
+			return IS(item, "kind", "kprobe") || IS(item, "kind", "tracepoint");
+	return FALSE;
+}
+
 /* A sentence for all that was seen equally often. What was never seen is the verdict's to tell. */
 static void write_evidence(const Story *story)
 {
@@ -225,13 +241,18 @@ static void write_evidence(const Story *story)
 			lab_strings_add_unique(rates, how_often(story, item));
 	LAB_EACH (const char, rate, rates) {
 		g_autoptr(LabStrings) seen = lab_strings_new();
+		gboolean lost = FALSE;
 
-		LAB_JSON_EACH (item, AT(story->entry, "evidence"))
-			if (g_str_equal(how_often(story, item), rate))
-				lab_strings_add(seen, evidence_words(story->pool, item), NULL);
+		LAB_JSON_EACH (item, AT(story->entry, "evidence")) {
+			if (!g_str_equal(how_often(story, item), rate))
+				continue;
+			lab_strings_add(seen, evidence_words(story->pool, item), NULL);
+			lost |= lost_count(story, item);
+		}
 		mail_item(story->page,
-			  report_say(story->pool, "%s, %s.", mail_capital(story->pool, rate),
-				     mail_and(story->pool, seen)));
+			  report_say(story->pool, "%s, %s.%s", mail_capital(story->pool, rate),
+				     mail_and(story->pool, seen),
+				     lost ? " The runs that crashed left no count." : ""));
 	}
 }
 
@@ -333,6 +354,16 @@ static const char *verdict_words(json_object *entry)
 	return IS(entry, "verdict", "pass") ? "passes" : TEXT(entry, "verdict");
 }
 
+/* Then the side's account has given the reason. */
+static gboolean never_answered(json_object *side)
+{
+	json_object *outcomes = AT(side, "outcomes");
+
+	return INT(outcomes, "error") + INT(outcomes, "inconclusive") +
+		       INT(outcomes, "boot-failure") ==
+	       runs_of(side);
+}
+
 /* The judge's own sentence, where the counts above do not speak for themselves. */
 static void write_reason(const Story *story)
 {
@@ -369,7 +400,9 @@ static void write_story(const Story *story)
 	if (!measured_only)
 		write_sides(story);
 	write_evidence(story);
-	write_reason(story);
+	if (measured_only || !never_answered(side_of(story, BASELINE)) ||
+	    !never_answered(side_of(story, PATCHED)))
+		write_reason(story);
 	write_costs(story);
 	report_write_changed_subtests(story->page, 4, story->result, entry);
 }
@@ -438,7 +471,7 @@ static void write_list(Page *page, const char *heading, const LabStrings *lines)
 }
 
 typedef struct {
-	LabStrings *described; /* the scenarios */
+	const char *described; /* the scenario of the last story */
 	LabStrings *untold;
 	LabStrings *passing;
 	LabStrings *failing;
@@ -461,39 +494,60 @@ static void tell(Telling *telling, const Story *story)
 			verdict_words(story->entry));
 	} else {
 		if (*description && !AT(story->entry, "test") && !FLAG(story->result, "picked") &&
-		    !lab_strings_contain(telling->described, description)) {
+		    !g_str_equal(telling->described, description)) {
 			mail_paragraph(story->page, 0,
 				       report_say(story->pool, "Under test: %s", description));
-			lab_strings_add(telling->described, description, NULL);
+			telling->described = description;
 		}
 		write_story(story);
 	}
 }
 
+/* The order of the stories. The last two stay together for each scenario. */
+typedef enum {
+	REGRESSED,
+	UNDECIDED,
+	CHANGED,
+	QUIET
+} Weight;
+
+static Weight weight_of(json_object *entry)
+{
+	if (!IS(entry, "effect", "pass"))
+		return IS(entry, "effect", "regression") ? REGRESSED : UNDECIDED;
+	return IS(entry, "verdict", "pass") && !any_metric_moved(entry) ? QUIET : CHANGED;
+}
+
+static void tell_those_of(Weight weight, Telling *telling, Story story)
+{
+	g_autoptr(GPtrArray) entries = report_worst_first(AT(story.result, "cases"));
+
+	LAB_EACH (json_object, entry, entries) {
+		story.entry = entry;
+		if (weight_of(entry) == weight)
+			tell(telling, &story);
+	}
+}
+
 void mail_write_cases(Page *page, json_object *report)
 {
-	g_autoptr(LabStrings) described = lab_strings_new(), untold = lab_strings_new();
+	g_autoptr(LabStrings) untold = lab_strings_new();
 	g_autoptr(LabStrings) passing = lab_strings_new(), failing = lab_strings_new();
 	g_autoptr(GPtrArray) results = report_worst_first(AT(report, "results"));
-	Telling telling = { described, untold, passing, failing, 0 };
+	Telling telling = { "", untold, passing, failing, 0 };
 
-	LAB_EACH (json_object, result, results) {
-		g_autoptr(GPtrArray) entries = report_worst_first(AT(result, "cases"));
+	for (Weight weight = REGRESSED; weight <= CHANGED; weight++)
+		LAB_EACH (json_object, result, results) {
+			Story story = { page, page->pool, report, result, NULL };
 
-		/* After what is wrong comes what the patch mends, and then what it leaves alone. */
-		for (int quiet = FALSE; quiet <= TRUE; quiet++)
-			LAB_EACH (json_object, entry, entries)
-				if (quiet ==
-				    (IS(entry, "verdict", "pass") && IS(entry, "effect", "pass") &&
-				     !any_metric_moved(entry)))
-					tell(&telling,
-					     &(Story){ page, page->pool, report, result, entry });
-		LAB_JSON_EACH (growth, AT(result, "growth"))
-			mail_paragraph(page, 0, report_growth(page->pool, result, growth));
-	}
+			tell_those_of(weight, &telling, story);
+			if (weight < CHANGED)
+				continue;
+			tell_those_of(QUIET, &telling, story);
+			LAB_JSON_EACH (growth, AT(result, "growth"))
+				mail_paragraph(page, 0, report_growth(page->pool, result, growth));
+		}
 	write_list(page, "Further results:", untold);
-	write_list(page,
-		   telling.told ? "These pass on both kernels too:" : "These pass on both kernels:",
-		   passing);
+	write_list(page, "These pass on both kernels:", passing);
 	write_list(page, "These fail on both kernels:", failing);
 }

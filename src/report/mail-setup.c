@@ -3,19 +3,33 @@
 #include "mail.h"
 
 /* Findings that no case's story has, as they count against no case. */
-static void add_asides(Pool *pool, LabStrings *asides, json_object *entry)
+static void add_asides(Pool *pool, LabStrings *asides, json_object *entry, const char *name)
 {
 	LAB_JSON_EACH (finding, AT(AT(entry, "patched"), "findings")) {
 		const char *why =
-			FLAG(finding, "shared")		? "at boot, on both kernels" :
-			FLAG(finding, "ignored")	? "which the test ignores" :
-			IS(entry, "verdict", "failing") ? "in a test that fails on both kernels" :
-							  NULL;
+			FLAG(finding, "shared") ?
+				"at boot, on both kernels" :
+			FLAG(finding, "ignored") ?
+				"which the test ignores" :
+			IS(entry, "verdict", "failing") ?
+				report_say(pool, "in %s, which fails on both kernels", name) :
+				NULL;
 
 		if (why && asides->len < MAIL_NAMED)
 			lab_strings_add_unique(asides, report_say(pool, "\"%s\" (%s)",
 								  TEXT(finding, "title"), why));
 	}
+}
+
+/* Where not all are clean. */
+static const char *describe_logs(Pool *pool, guint logs, guint clean, guint findings)
+{
+	if (!clean)
+		return findings ? "the kernel log was never clean." :
+				  "the kernel logs name no fault, but are incomplete or tainted.";
+	return report_say(
+		pool, "the kernel log was clean in %u of %u runs.%s", clean, logs,
+		findings ? "" : " The other logs name no fault, but are incomplete or tainted.");
 }
 
 void mail_write_logs(Page *page, json_object *report)
@@ -27,7 +41,8 @@ void mail_write_logs(Page *page, json_object *report)
 	LAB_JSON_EACH (result, AT(report, "results")) {
 		lab_strings_add_unique(sides, mail_side(pool, report, result, PATCHED));
 		LAB_JSON_EACH (entry, AT(result, "cases")) {
-			add_asides(pool, asides, entry);
+			add_asides(pool, asides, entry,
+				   mail_case_name(pool, report, result, entry));
 			for (int role = BASELINE; role <= PATCHED; role++) {
 				findings[role] += LENGTH(AT(entry, report_roles[role]), "findings");
 				logs[role] += INT(AT(entry, report_roles[role]), "logs");
@@ -45,12 +60,8 @@ void mail_write_logs(Page *page, json_object *report)
 				  mail_capital(pool, where));
 	else if (clean[PATCHED] < logs[PATCHED])
 		text = report_say(
-			pool, "%s, the kernel log was clean in %u of %s.%s",
-			mail_capital(pool, where), clean[PATCHED],
-			report_count(pool, logs[PATCHED], "run"),
-			findings[PATCHED] ?
-				"" :
-				" The other logs name no fault, but are incomplete or tainted.");
+			pool, "%s, %s", mail_capital(pool, where),
+			describe_logs(pool, logs[PATCHED], clean[PATCHED], findings[PATCHED]));
 	else if (clean[BASELINE] < logs[BASELINE] || findings[BASELINE])
 		text = report_say(pool, "%s, the kernel log stayed clean in every run.",
 				  mail_capital(pool, where));
@@ -143,6 +154,10 @@ static const char *describe_pair(Pool *pool, json_object *report, json_object *r
 		lab_strings_add(sentences, describe_sides(pool, result),
 				describe_sources(pool, result), NULL);
 	lab_strings_add(sentences, describe_match(pool, result, change), NULL);
+	for (int role = BASELINE; role <= PATCHED; role++)
+		if (mail_is_unbuilt(result, role))
+			lab_strings_addf(sentences, "The %s kernel did not build.",
+					 report_side_name(result, role));
 	return report_keep(pool, lab_strings_join(sentences, " "));
 }
 
@@ -181,7 +196,7 @@ static void write_lines(Page *page, LabStrings *lines, GPtrArray *users)
 				of_all &= lab_strings_contain(users->pdata[i], name);
 		mail_item(page, of_all ? lines->pdata[i] :
 					 report_say(page->pool, "For %s: %s",
-						    report_list(page->pool, names, MAIL_NAMED),
+						    mail_names(page->pool, names),
 						    (const char *)lines->pdata[i]));
 	}
 	g_ptr_array_set_size(lines, 0);
@@ -211,7 +226,7 @@ void mail_write_setup(Page *page, json_object *report, gboolean named)
 	report_gap(page);
 	LAB_JSON_EACH (result, AT(report, "results")) {
 		add_line(lines, users, describe_pair(pool, report, result, named),
-			 TEXT(result, "scenario"));
+			 mail_scenario_name(result));
 		report_add_disclosures(disclosures, result);
 	}
 	write_lines(page, lines, users);
@@ -224,7 +239,7 @@ void mail_write_setup(Page *page, json_object *report, gboolean named)
 		LAB_JSON_EACH (entry, AT(result, "cases"))
 			if (LENGTH(AT(entry, "patched"), "trials"))
 				add_line(lines, users, describe_guest(pool, result, entry),
-					 alike ? TEXT(result, "scenario") : TEXT(entry, "label"));
+					 alike ? mail_scenario_name(result) : TEXT(entry, "label"));
 	}
 	write_lines(page, lines, users);
 }

@@ -3,8 +3,9 @@
 #include "mail.h"
 
 /* These pieces of labctl's own sentences mean nothing to somebody who does not have the run. */
-#define PRIVATE                                                                           \
-	" \\(pid \\d+\\)|(?:(?<=got SIG\\w{3}|got SIG\\w{4}|\\w\\))) at 0x[[:xdigit:]]+|" \
+#define PRIVATE                                                           \
+	" \\(pid \\d+\\)|(?<=CPU \\d|CPU \\d\\d) in 0x[[:xdigit:]]+|"     \
+	"(?:(?<=got SIG\\w{3}|got SIG\\w{4}|\\w\\))) at 0x[[:xdigit:]]+|" \
 	"; [^;]*(?:--reach|`labctl |`trials`|`measure:`)[^;]*?(?=;|\\.?$)"
 
 const char *mail_for_outsiders(Pool *pool, const char *text)
@@ -39,6 +40,17 @@ const char *mail_and(Pool *pool, const LabStrings *names)
 	return report_keep(pool, g_string_free(text, FALSE));
 }
 
+const char *mail_names(Pool *pool, json_object *names)
+{
+	g_autoptr(LabStrings) texts = lab_strings_new();
+
+	if (lab_json_length(names) > MAIL_NAMED)
+		return report_list(pool, names, MAIL_NAMED);
+	LAB_JSON_EACH (name, names)
+		lab_strings_add(texts, json_object_get_string(name), NULL);
+	return mail_and(pool, texts);
+}
+
 const char *mail_capital(Pool *pool, const char *text)
 {
 	return *text ? report_say(pool, "%c%s", g_ascii_toupper(*text), text + 1) : "";
@@ -49,6 +61,12 @@ static gboolean agree(json_object *result, const char *key)
 	json_object *kernels = AT(result, "kernels");
 
 	return json_object_equal(AT(AT(kernels, "baseline"), key), AT(AT(kernels, "patched"), key));
+}
+
+gboolean mail_is_unbuilt(json_object *result, int role)
+{
+	return IS(report_side_kernel(result, role), "status",
+		  lab_build_status_names[LAB_BUILD_COMPILE_FAILED]);
 }
 
 gboolean mail_differ_in(json_object *result, const char *key)
@@ -149,6 +167,12 @@ const char *mail_kernel(Pool *pool, json_object *kernel)
 	return text;
 }
 
+const char *mail_scenario_name(json_object *result)
+{
+	return FLAG(result, "picked") ? "the tests chosen for this change" :
+					TEXT(result, "scenario");
+}
+
 const char *mail_case_name(Pool *pool, json_object *report, json_object *result, json_object *entry)
 {
 	const char *name = TEXT(entry, "label");
@@ -159,7 +183,7 @@ const char *mail_case_name(Pool *pool, json_object *report, json_object *result,
 		arches |= !IS(other, "arch", TEXT(result, "arch"));
 	}
 	/* A collection's test has a name that stands alone. */
-	if (scenarios && !AT(entry, "test"))
+	if (scenarios && !AT(entry, "test") && !FLAG(result, "picked"))
 		name = report_say(pool, "%s/%s", TEXT(result, "scenario"), name);
 	if (arches)
 		name = report_say(pool, "%s on %s", name, TEXT(result, "arch"));

@@ -118,36 +118,88 @@ static json_object *cases_with(Pool *pool, json_object *report, const char *key,
 	return names;
 }
 
-static const char *unbuilt_side(Pool *pool, json_object *report)
+static gboolean breaks_the_build(json_object *result)
 {
+	return mail_is_unbuilt(result, PATCHED) && !mail_is_unbuilt(result, BASELINE);
+}
+
+/* NULL if no build was broken. */
+static const char *broken_build(Pool *pool, json_object *report)
+{
+	g_autoptr(LabStrings) users = lab_strings_new();
+	json_object *first = NULL;
+	gboolean all = TRUE;
+
+	LAB_JSON_EACH (result, AT(report, "results")) {
+		all &= breaks_the_build(result);
+		if (!breaks_the_build(result))
+			continue;
+		first = first ?: result;
+		if (IS(result, "arch", TEXT(first, "arch")) &&
+		    g_str_equal(report_side_name(result, PATCHED),
+				report_side_name(first, PATCHED)))
+			lab_strings_add_unique(users, mail_scenario_name(result));
+	}
+	if (!first)
+		return NULL;
+	const char *side = mail_change(report, first) ?
+				   mail_side(pool, report, first, PATCHED) :
+				   report_say(pool, "as \"%s\"", report_side_name(first, PATCHED));
+
+	return all ? report_say(pool, "%s, the kernel does not build", side) :
+		     report_say(pool, "%s, the %s kernel for %s does not build", side,
+				TEXT(first, "arch"), mail_and(pool, users));
+}
+
+/* ": fork is 3% worse", or nothing. It suits a report in which one case has regressed. */
+static const char *worse_metrics(Pool *pool, json_object *report)
+{
+	g_autoptr(json_object) moves = json_object_new_array();
+
 	LAB_JSON_EACH (result, AT(report, "results"))
-		if (IS(report_side_kernel(result, PATCHED), "status",
-		       lab_build_status_names[LAB_BUILD_COMPILE_FAILED]))
-			return mail_change(report, result) ?
-				       mail_side(pool, report, result, PATCHED) :
-				       report_say(pool, "as \"%s\"",
-						  report_side_name(result, PATCHED));
-	return "when patched";
+		LAB_JSON_EACH (entry, AT(result, "cases"))
+			LAB_JSON_EACH (metric, AT(entry, "metrics"))
+				if (IS(entry, "effect", "regression") &&
+				    IS(metric, "verdict", "regression") &&
+				    isfinite(NUMBER(metric, "change")))
+					report_append_text(
+						moves, "%s is %s worse", TEXT(metric, "name"),
+						report_percent(pool,
+							       fabs(NUMBER(metric, "change"))));
+	return lab_json_length(moves) ? report_say(pool, ": %s", mail_names(pool, moves)) : "";
+}
+
+static const char *regression(Pool *pool, json_object *report, json_object *blamed)
+{
+	const char *build = broken_build(pool, report);
+	const char *cases =
+		report_say(pool, "%s%s", mail_names(pool, blamed),
+			   lab_json_length(blamed) == 1 ? worse_metrics(pool, report) : "");
+
+	if (!*cases)
+		return report_say(pool, "I found a regression: %s",
+				  report_sentence(pool, build ?: TEXT(report, "reason")));
+	return build ? report_say(pool, "I found a regression: %s. I found another in %s.", build,
+				  cases) :
+		       report_say(pool, "I found a regression in %s.", cases);
 }
 
 static const char *conclusion(Pool *pool, json_object *report)
 {
 	g_autoptr(json_object) blamed = cases_with(pool, report, "effect", TEXT(report, "verdict"));
 	g_autoptr(json_object) fixed = cases_with(pool, report, "verdict", "fixed");
-	const char *names = report_list(pool, blamed, MAIL_NAMED), *reason = TEXT(report, "reason");
+	const char *names = mail_names(pool, blamed), *reason = TEXT(report, "reason");
+	gboolean one = lab_json_length(fixed) == 1;
 
 	if (IS(report, "verdict", "pass") && lab_json_length(fixed))
-		return report_say(pool, "I found no regression, and the bug is fixed in %s.",
-				  report_list(pool, fixed, MAIL_NAMED));
+		return report_say(
+			pool, "I found no regression, and the %s %s %s that the bug is fixed.",
+			one ? "test" : "tests", mail_names(pool, fixed), one ? "shows" : "show");
 	if (IS(report, "verdict", "pass"))
 		return "I found no regression.";
-	if (IS(report, "verdict", "regression") && FLAG(report, "aa"))
-		return report_sentence(pool, mail_capital(pool, reason));
 	if (IS(report, "verdict", "regression"))
-		return *names ? report_say(pool, "I found a regression in %s.", names) :
-				report_say(pool,
-					   "I found a regression: %s, the kernel does not build.",
-					   unbuilt_side(pool, report));
+		return FLAG(report, "aa") ? report_sentence(pool, mail_capital(pool, reason)) :
+					    regression(pool, report, blamed);
 	if (IS(report, "verdict", "refuted"))
 		return report_say(pool, "The claim is refuted in %s.", names);
 	if (IS(report, "verdict", "error"))
@@ -174,7 +226,8 @@ static void write_diagnostics(Page *page, json_object *report)
 /* How far the cases that came to an answer reach. */
 typedef struct {
 	LabStrings *arches;
-	json_object *skipped; /* the names of cases that did not run */
+	json_object *unbuilt; /* the names of cases whose kernels did not build, */
+	json_object *skipped; /* and of the others that did not run */
 	double missed_rate;   /* the largest */
 	int cpus;
 	gboolean kasan;
@@ -213,17 +266,14 @@ static void write_reach(Page *page, json_object *report, const Reach *reach)
 	if (AT(report, "id") && !FLAG(report, "finished"))
 		mail_item(page, "The rest of the tests, as the run did not reach its end.");
 	write_list(page, "The changes to", AT(report, "uncompiled"), G_MAXUINT);
+	write_list(page, "Not run, as a kernel did not build:", reach->unbuilt, MAIL_NAMED);
 	write_list(page, "Skipped, or not run:", reach->skipped, MAIL_NAMED);
 	LAB_JSON_EACH (failure, AT(report, "failures"))
 		mail_item(page, report_say(pool, "Part of %s, for an error on my side: %.*s",
 					   lab_json_get_text(failure, "group") ?: "the run",
 					   (int)strcspn(TEXT(failure, "message"), "\n"),
 					   TEXT(failure, "message")));
-	write_list(page,
-		   AT(report, "series") && IS(report, "verdict", "regression") ?
-			   "Left out for lack of time, or after the regression:" :
-			   "Left out for lack of time:",
-		   AT(report, "left_out"), MAIL_NAMED);
+	write_list(page, "Left out to save time:", AT(report, "left_out"), MAIL_NAMED);
 	mail_item(page, "Real hardware, and any other configuration or workload.");
 	if (reach->arches->len)
 		mail_item(page, report_say(pool, "Any architecture but %s, and more than %s.",
@@ -249,15 +299,18 @@ static void write_limits(Page *page, json_object *report)
 {
 	g_autoptr(LabStrings) arches = lab_strings_new(), caveats = lab_strings_new();
 	g_autoptr(LabStrings) disclosures = lab_strings_new();
-	g_autoptr(json_object) skipped = json_object_new_array();
-	Reach reach = { .arches = arches, .skipped = skipped };
+	g_autoptr(json_object) skipped = json_object_new_array(), unbuilt = json_object_new_array();
+	Reach reach = { .arches = arches, .unbuilt = unbuilt, .skipped = skipped };
 
 	LAB_JSON_EACH (result, AT(report, "results")) {
+		gboolean built =
+			!mail_is_unbuilt(result, BASELINE) && !mail_is_unbuilt(result, PATCHED);
+
 		LAB_JSON_EACH (entry, AT(result, "cases"))
 			if (IS(entry, "verdict", "skipped") ||
 			    !LENGTH(AT(entry, "patched"), "trials"))
 				report_append_text(
-					skipped, "%s",
+					built ? skipped : unbuilt, "%s",
 					mail_case_name(page->pool, report, result, entry));
 			else
 				extend_reach(&reach, result, entry);

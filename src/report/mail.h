@@ -14,7 +14,10 @@ void mail_paragraph(Page *page, int indent, const char *text);
 void mail_item(Page *page, const char *text);
 /* "a", "a and b", "a, b and c". */
 const char *mail_and(Pool *pool, const LabStrings *names);
+/* The same for an array, of which it names MAIL_NAMED at most. */
+const char *mail_names(Pool *pool, json_object *names);
 const char *mail_capital(Pool *pool, const char *text);
+gboolean mail_is_unbuilt(json_object *result, int role);
 /* Whether the two kernels differ in that key of their manifests. */
 gboolean mail_differ_in(json_object *result, const char *key);
 /* The subjects of what the patched side has on top of the baseline's patches; perhaps none. */
@@ -26,6 +29,7 @@ const char *mail_change(json_object *report, json_object *result);
 const char *mail_side(Pool *pool, json_object *report, json_object *result, int role);
 /* "Linux 6.12.1", with its commit, reverts, patches and command line. */
 const char *mail_kernel(Pool *pool, json_object *kernel);
+const char *mail_scenario_name(json_object *result);
 /* The case's label, with as much of its setting as tells it from the others. */
 const char *mail_case_name(Pool *pool, json_object *report, json_object *result,
 			   json_object *entry);

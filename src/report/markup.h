@@ -41,7 +41,7 @@ void report_html_diagnostics(Markup *html, json_object *result);
 void report_html_kernels(Markup *html, json_object *result);
 
 /* html-trials.c: `side` is the case's `baseline` or `patched`. */
-void report_html_trials(Markup *html, json_object *entry, json_object *side);
+void report_html_trials(Markup *html, json_object *side);
 /* Excerpts of the logs of the trials that tell most about the side. */
 void report_html_logs(Markup *html, json_object *entry, json_object *side);
 const char *report_html_trial_name(Markup *html, json_object *trial);

@@ -134,7 +134,7 @@ def test_every_format_shows_the_lines(run, module_lab, tree):
 
     assert re.search(r'\n  missed +\d+ \+ +pr_info\("domain', render("text"))
     assert "4 of 7 changed lines ran. No test told the two kernels apart." in render("mail")
-    assert re.search(r"kernel/sys.c: \d+, \d+ did not run; \d+ not compiled", render("mail"))
+    assert re.search(r"kernel/sys.c: \d+, \d+ not seen to run; \d+ not compiled", render("mail"))
     assert "&lt;b&gt;a comment" in render("html") and "<b>a comment" not in render("html")
     record = render("lcov").split("SF:kernel/sys.c\n")[1].split("end_of_record")[0]
     assert "FNDA:1,sys_sethostname\n" in record and "FNDA:0,sys_setdomainname\n" in record

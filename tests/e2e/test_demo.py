@@ -47,6 +47,13 @@ def test_the_mail_tells_the_bug_in_its_own_terms(demo, lab):
     assert not any(word in mail for word in ("pid", "0x7f", "KVM failed", "saved state", " --"))
 
 
+def test_the_manual_shows_the_mail_as_it_is(demo, lab):
+    """Up to the set-up, which names this host's compiler and emulator."""
+    mail = lab("report", demo["dir"], "--format", "mail").stdout
+    story = mail[mail.index("I found"):mail.index("The set-up:")]
+    assert story in (lab.root / "docs/mail.md").read_text()
+
+
 def test_a_bar_revoked_before_fork_gives_sigbus_on_both_sides(demo, lab):
     case = lab.cases(demo)["revoke-before-fork"]
     assert case["verdict"] == "pass"

@@ -76,6 +76,23 @@ Run *run_new(void)
 	return run;
 }
 
+void run_add_scenario(Run *run, const char *name)
+{
+	run->group = lab_group_copy(run->group);
+	lab_text_set(&run->group->id, report_say(run->pool, "%s-x86_64", name));
+	lab_text_set(&run->group->scenario->name, name);
+	g_ptr_array_set_size(run->group->scenario->cases, 0);
+	g_ptr_array_add(run->plan->groups, run->group);
+}
+
+static const LabGroup *group_of(Run *run, const LabCase *spec)
+{
+	LAB_EACH (const LabGroup, group, run->plan->groups)
+		if (g_ptr_array_find(group->scenario->cases, spec, NULL))
+			return group;
+	return run->group;
+}
+
 void run_free(Run *run)
 {
 	g_assert_true(lab_remove(run->dir, NULL));
@@ -147,9 +164,10 @@ void run_start(Run *run)
 		return;
 	run->folder =
 		lab_runfolder_create(report_say(run->pool, "%s/run", run->dir), run->plan, &error);
-	for (guint side = 0; !error && side < run->builds->len; side++)
-		lab_runfolder_add_build(run->folder, run->group, side, run_build(run, side), NULL,
-					&error);
+	LAB_EACH (const LabGroup, group, run->plan->groups)
+		for (guint side = 0; !error && side < run->builds->len; side++)
+			lab_runfolder_add_build(run->folder, group, side, run_build(run, side),
+						NULL, &error);
 	g_assert_no_error(error);
 }
 
@@ -199,7 +217,7 @@ void run_trials(Run *run, const LabCase *spec, guint side, guint count, Guest gu
 	for (guint round = 0; round < count; round++) {
 		g_autoptr(LabTrial) trial = lab_trial_new();
 
-		trial->group = g_strdup(run->group->id);
+		trial->group = g_strdup(group_of(run, spec)->id);
 		trial->label = g_strdup(spec->label);
 		trial->side = side;
 		trial->mode = guest.mode ?: spec->measure ? LAB_MODE_INSTRUCTIONS : LAB_MODE_PLAIN;

@@ -38,6 +38,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 LabSide *run_side(Run *run, guint index);
 LabBuild *run_build(Run *run, guint index);
 LabSide *run_add_side(Run *run, const char *name, const char *patch);
+/* On the same kernels. It becomes `group`, which gets the cases from here on. */
+void run_add_scenario(Run *run, const char *name);
 LabCase *run_add_case(Run *run, const char *name);
 LabCase *run_add_timed_case(Run *run, const char *name);
 LabSeries *run_add_series(Run *run, const char *subject);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The mail says what was tested, what happened and what was left out, and no more than is true. */
+#include "mail.h"
 #include "fixture.h"
 
 static const Guest fine = { 0 };
@@ -32,6 +33,7 @@ static void test_a_case_speaks_in_its_own_words(void)
 	const char *mail = finish(run);
 
 	assert_holds(mail, "I tested \"mm: recheck the PMD\" on top of Linux 6.12.0.");
+	assert_holds(mail, "and the test race shows that the bug is fixed.");
 	assert_holds(mail, "race: fixed The BAR is revoked during fork. "
 			   "- Without the patch, the child could read it (5 of 5 runs). "
 			   "- With the patch, the child took SIGBUS (5 of 5 runs).");
@@ -51,6 +53,7 @@ static void test_words_for_the_expected_outcome_are_not_lent_to_a_near_miss(void
 
 	assert_holds(mail, "With the patch, child got SIGBUS (BUS_ADRERR), where reader should");
 	g_assert_false(holds(mail, "the child took SIGBUS"));
+	g_assert_false(FLAG(ITEM(AT(run_case(run, 0), "patched"), "trials", 0), "expected"));
 }
 
 static void test_it_leaves_out_what_only_the_tester_can_use(void)
@@ -78,10 +81,10 @@ static void test_a_log_is_called_clean_only_if_it_is_whole_and_has_no_finding(vo
 		  "With the patch, the kernel log stayed clean in every run." },
 		{ { 0 },
 		  { .end = LAB_END_FAULT, .console = oops_console },
-		  "With the patch, the kernel log was clean in 0 of 5 runs. The set-up" },
+		  "With the patch, the kernel log was never clean. The set-up" },
 		{ { 0 },
 		  { .end = LAB_END_DEADLINE },
-		  "clean in 0 of 5 runs. The other logs name no fault" },
+		  "With the patch, the kernel logs name no fault, but are incomplete" },
 	};
 
 	for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
@@ -221,6 +224,79 @@ static void test_a_difference_in_few_runs_may_be_chance(void)
 	g_assert_false(holds(mail, "budget"));
 }
 
+static guint times_in(const char *text, const char *part)
+{
+	guint count = 0;
+
+	for (; (text = strstr(text, part)); text++)
+		count++;
+	return count;
+}
+
+static void test_all_regressions_come_first_and_shared_kernels_are_described_once(void)
+{
+	g_autoptr(Run) run = run_new();
+	LabCase *first = run_add_case(run, "first"), *race = add_race(run);
+
+	run_add_scenario(run, "other");
+	run_pairs(run, run_add_case(run, "second"), 5, fine, killed);
+	run_pairs(run, first, 5, fine, killed);
+	run_pairs(run, race, 5, fine, killed);
+	const char *mail = finish(run), *second = strstr(mail, "other/second: regression");
+
+	assert_holds(mail, "I found a regression in demo/first and other/second.");
+	g_assert_true(second && second < strstr(mail, "demo/race: fixed"));
+	g_assert_cmpuint(times_in(mail, "gcc 12.2"), ==, 1);
+	g_assert_cmpuint(times_in(run_render(run, "text"), "with fix.patch"), ==, 1);
+}
+
+static void test_a_broken_build_is_told_before_any_other_regression(void)
+{
+	g_autoptr(Run) run = run_new();
+	LabCase *read = run_add_case(run, "read");
+
+	run_add_scenario(run, "other");
+	run_add_case(run, "write");
+	run_pairs(run, read, 5, fine, killed);
+	run_build(run, 1)->status = LAB_BUILD_COMPILE_FAILED;
+	run_build(run, 1)->problem = g_strdup("mm/a.c:1: error: no such thing");
+	g_assert_true(
+		lab_runfolder_add_build(run->folder, run->group, 1, run_build(run, 1), NULL, NULL));
+	const char *mail = finish(run);
+
+	assert_holds(mail,
+		     "the x86_64 kernel for other does not build. I found another in demo/read.");
+	assert_holds(mail, "Not run, as a kernel did not build: other/write.");
+	assert_holds(mail, "The patched kernel did not build.");
+}
+
+static void test_a_cost_is_in_the_first_sentence_about_it(void)
+{
+	g_autoptr(Run) run = run_new();
+
+	run_pairs(run, run_add_timed_case(run, "spin"), 5,
+		  (Guest){ .output = "METRIC op 10000 ns\n" },
+		  (Guest){ .output = "METRIC op 10198 ns\n" });
+	assert_holds(finish(run), "I found a regression in spin: op is 1.98% worse.");
+}
+
+static void test_a_lack_of_answers_is_explained_once(void)
+{
+	g_autoptr(Run) run = run_new();
+	const Guest declines = { .output = "INCONCLUSIVE no window\n" };
+
+	run_pairs(run, run_add_case(run, "read"), 3, declines, declines);
+	g_assert_cmpuint(times_in(finish(run), "window"), ==, 1);
+}
+
+static void test_a_cpu_is_not_placed_by_its_address(void)
+{
+	g_autoptr(Pool) pool = lab_strings_new();
+
+	g_assert_cmpstr(mail_for_outsiders(pool, "CPU 0 in 0xffffffff81a1f17b, CPU 1 in spin"), ==,
+			"CPU 0, CPU 1 in spin");
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -237,5 +313,10 @@ int main(int argc, char **argv)
 	ADD_TEST(a_test_that_was_dropped_is_not_taken_for_one_that_was_fixed);
 	ADD_TEST(a_fault_that_only_the_patched_kernel_has_is_named_in_a_failing_case);
 	ADD_TEST(a_difference_in_few_runs_may_be_chance);
+	ADD_TEST(all_regressions_come_first_and_shared_kernels_are_described_once);
+	ADD_TEST(a_broken_build_is_told_before_any_other_regression);
+	ADD_TEST(a_cost_is_in_the_first_sentence_about_it);
+	ADD_TEST(a_lack_of_answers_is_explained_once);
+	ADD_TEST(a_cpu_is_not_placed_by_its_address);
 	return g_test_run();
 }
