@@ -2,6 +2,8 @@
 /* What report.json says of how well a case looked: its evidence, and the kernel's checkers. */
 #include "document.h"
 
+#include <math.h>
+
 static json_object *find_item(json_object *evidence, const char *kind, const char *target)
 {
 	LAB_JSON_EACH (item, evidence)
@@ -14,6 +16,7 @@ static json_object *find_item(json_object *evidence, const char *kind, const cha
 	lab_json_set_text(item, "target", target);
 	for (int role = BASELINE; role <= PATCHED; role++)
 		lab_json_set_int(item, report_roles[role], 0);
+	lab_json_set_int(item, "uncounted", 0);
 	return item;
 }
 
@@ -43,6 +46,10 @@ static void count_proofs(json_object *evidence, const LabCase *spec, const LabOb
 		const LabProof *proof = spec->evidence->pdata[i];
 
 		item = find_item(evidence, lab_proof_kind_names[proof->kind], proof->target);
+		if (isnan(lab_observation_hits(seen, spec, i)) &&
+		    seen->trial->end != LAB_END_FINISHED)
+			lab_json_set_int(item, "uncounted",
+					 lab_json_get_int(item, "uncounted") + 1);
 		if (!g_hash_table_lookup_extended(shown, item, NULL, &hit) || hit)
 			g_hash_table_insert(shown, item,
 					    lab_observation_hits(seen, spec, i) > 0 ? item : NULL);

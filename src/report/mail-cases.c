@@ -106,7 +106,7 @@ static const char *side_account(const Story *story, int role)
 		json_object_get_int(count), report_count(story->pool, runs_of(side), "run"),
 		reasons_vary(story->pool, side, outcome) ? ", whose details differ" : "");
 	return parts->len ? report_keep(story->pool, lab_strings_join(parts, "; ")) :
-			    "it was not run";
+			    "no pair of runs was finished";
 }
 
 static gboolean has_finding(json_object *side, const char *title)
@@ -215,22 +215,6 @@ static const char *how_often(const Story *story, json_object *item)
 	return always ? "in every run" : mail_and(story->pool, parts);
 }
 
-/* Probes are read when a trial ends, so their silence on such a side means nothing. */
-static gboolean only_crashed(json_object *side)
-{
-	json_object *outcomes = AT(side, "outcomes");
-
-	return runs_of(side) && INT(outcomes, "oops") + INT(outcomes, "panic") == runs_of(side);
-}
-
-static gboolean lost_count(const Story *story, json_object *item)
-{
-	for (int role = BASELINE; role <= PATCHED; role++)
-		if (!INT(item, report_roles[role]) && only_crashed(side_of(story, role)))
-			return IS(item, "kind", "kprobe") || IS(item, "kind", "tracepoint");
-	return FALSE;
-}
-
 /* A sentence for all that was seen equally often. What was never seen is the verdict's to tell. */
 static void write_evidence(const Story *story)
 {
@@ -247,12 +231,12 @@ static void write_evidence(const Story *story)
 			if (!g_str_equal(how_often(story, item), rate))
 				continue;
 			lab_strings_add(seen, evidence_words(story->pool, item), NULL);
-			lost |= lost_count(story, item);
+			lost |= INT(item, "uncounted") > 0;
 		}
 		mail_item(story->page,
 			  report_say(story->pool, "%s, %s.%s", mail_capital(story->pool, rate),
 				     mail_and(story->pool, seen),
-				     lost ? " The runs that crashed left no count." : ""));
+				     lost ? " Runs that were cut short left no count." : ""));
 	}
 }
 
@@ -359,9 +343,9 @@ static gboolean never_answered(json_object *side)
 {
 	json_object *outcomes = AT(side, "outcomes");
 
-	return INT(outcomes, "error") + INT(outcomes, "inconclusive") +
-		       INT(outcomes, "boot-failure") ==
-	       runs_of(side);
+	return runs_of(side) && INT(outcomes, "error") + INT(outcomes, "inconclusive") +
+						INT(outcomes, "boot-failure") ==
+					runs_of(side);
 }
 
 /* The judge's own sentence, where the counts above do not speak for themselves. */

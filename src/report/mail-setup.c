@@ -2,8 +2,9 @@
 /* The mail's account of the kernels, their logs and the guests. Each is described once. */
 #include "mail.h"
 
-/* Findings that no case's story has, as they count against no case. */
-static void add_asides(Pool *pool, LabStrings *asides, json_object *entry, const char *name)
+/* Findings that no case's story has, as they count against no case. Each title is told once. */
+static void add_asides(Pool *pool, LabStrings *asides, LabStrings *titles, json_object *entry,
+		       const char *name)
 {
 	LAB_JSON_EACH (finding, AT(AT(entry, "patched"), "findings")) {
 		const char *why =
@@ -15,9 +16,11 @@ static void add_asides(Pool *pool, LabStrings *asides, json_object *entry, const
 				report_say(pool, "in %s, which fails on both kernels", name) :
 				NULL;
 
-		if (why && asides->len < MAIL_NAMED)
-			lab_strings_add_unique(asides, report_say(pool, "\"%s\" (%s)",
-								  TEXT(finding, "title"), why));
+		if (!why || asides->len >= MAIL_NAMED ||
+		    lab_strings_contain(titles, TEXT(finding, "title")))
+			continue;
+		lab_strings_add(titles, TEXT(finding, "title"), NULL);
+		lab_strings_addf(asides, "\"%s\" (%s)", TEXT(finding, "title"), why);
 	}
 }
 
@@ -36,12 +39,13 @@ void mail_write_logs(Page *page, json_object *report)
 {
 	Pool *pool = page->pool;
 	g_autoptr(LabStrings) asides = lab_strings_new(), sides = lab_strings_new();
+	g_autoptr(LabStrings) titles = lab_strings_new();
 	guint logs[LAB_SIDES] = { 0 }, clean[LAB_SIDES] = { 0 }, findings[LAB_SIDES] = { 0 };
 
 	LAB_JSON_EACH (result, AT(report, "results")) {
 		lab_strings_add_unique(sides, mail_side(pool, report, result, PATCHED));
 		LAB_JSON_EACH (entry, AT(result, "cases")) {
-			add_asides(pool, asides, entry,
+			add_asides(pool, asides, titles, entry,
 				   mail_case_name(pool, report, result, entry));
 			for (int role = BASELINE; role <= PATCHED; role++) {
 				findings[role] += LENGTH(AT(entry, report_roles[role]), "findings");

@@ -3,9 +3,9 @@
 #include "mail.h"
 
 /* These pieces of labctl's own sentences mean nothing to somebody who does not have the run. */
-#define PRIVATE                                                           \
-	" \\(pid \\d+\\)|(?<=CPU \\d|CPU \\d\\d) in 0x[[:xdigit:]]+|"     \
-	"(?:(?<=got SIG\\w{3}|got SIG\\w{4}|\\w\\))) at 0x[[:xdigit:]]+|" \
+#define PRIVATE                                                                          \
+	" \\(pid \\d+\\)|, CPU \\d+ in 0x[[:xdigit:]]+|(?<=CPU \\d) in 0x[[:xdigit:]]+|" \
+	"(?:(?<=got SIG\\w{3}|got SIG\\w{4}|\\w\\))) at 0x[[:xdigit:]]+|"                \
 	"; [^;]*(?:--reach|`labctl |`trials`|`measure:`)[^;]*?(?=;|\\.?$)"
 
 const char *mail_for_outsiders(Pool *pool, const char *text)

@@ -120,7 +120,10 @@ static json_object *cases_with(Pool *pool, json_object *report, const char *key,
 
 static gboolean breaks_the_build(json_object *result)
 {
-	return mail_is_unbuilt(result, PATCHED) && !mail_is_unbuilt(result, BASELINE);
+	LAB_JSON_EACH (entry, AT(result, "cases"))
+		if (IS(entry, "verdict", "regression"))
+			return mail_is_unbuilt(result, PATCHED);
+	return FALSE;
 }
 
 /* NULL if no build was broken. */
@@ -163,9 +166,11 @@ static const char *worse_metrics(Pool *pool, json_object *report)
 				    IS(metric, "verdict", "regression") &&
 				    isfinite(NUMBER(metric, "change")))
 					report_append_text(
-						moves, "%s is %s worse", TEXT(metric, "name"),
+						moves, "%s is %s worse%s", TEXT(metric, "name"),
 						report_percent(pool,
-							       fabs(NUMBER(metric, "change"))));
+							       fabs(NUMBER(metric, "change"))),
+						IS(metric, "clock", "wall") ? " on the wall clock" :
+									      "");
 	return lab_json_length(moves) ? report_say(pool, ": %s", mail_names(pool, moves)) : "";
 }
 

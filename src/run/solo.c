@@ -90,53 +90,58 @@ typedef struct {
 	int rank;
 } Choice;
 
-/* What to look for: a trial's name, or else the worst case of the verdict. */
-typedef struct {
-	const char *name;
-	const LabRunResult *judged;
-} Wanted;
-
-/* Over all patched sides: 2 for a regression, 1 for anything else that forbids a pass. */
-static int weight_of(const LabRunResult *judged, const LabGroup *group, const LabCase *spec)
-{
-	int weight = 0;
-
-	LAB_EACH (const LabCaseResult, each, judged->cases)
-		if (each->effect != LAB_VERDICT_PASS &&
-		    g_str_equal(each->spec->label, spec->label) &&
-		    g_str_equal(each->result->group->id, group->id))
-			weight = MAX(weight, each->effect == LAB_VERDICT_REGRESSION ? 2 : 1);
-	return weight;
-}
-
-/* An id that ends in the name beats one that merely holds it. Without a name, an unexpected outcome
- * wins. */
+/* The id that is `name` beats one that ends in it, and that one that merely holds it. Without a
+ * name, an unexpected outcome wins. */
 static int rank_of(const LabObservation *seen, const char *name)
 {
 	if (name)
-		return g_str_has_suffix(seen->trial->id, name) ? 2 : 1;
+		return 1 + g_str_has_suffix(seen->trial->id, name) +
+		       g_str_equal(seen->trial->id, name);
 	if (seen->good || seen->outcome == LAB_OUTCOME_SKIP)
 		return seen->trial->side ? 2 : 1;
 	return seen->trial->side ? RANKS : 3;
 }
 
+/* The id of the most telling trial of the worst case. NULL if the run compares nothing. */
+static const char *worst_trial(const LabRunResult *run)
+{
+	const char *id = NULL;
+	int best = 0;
+
+	LAB_EACH (const LabCaseResult, judged, run->cases) {
+		int weight = (judged->effect != LAB_VERDICT_PASS) +
+			     (judged->effect == LAB_VERDICT_REGRESSION);
+
+		for (int role = 0; role < LAB_SIDES; role++)
+			LAB_EACH (const LabObservation, seen, judged->trials[role]) {
+				int rank = rank_of(seen, NULL) +
+					   (judged->trials[LAB_PATCHED]->len ? weight * RANKS : 0);
+
+				if (rank > best) {
+					best = rank;
+					id = seen->trial->id;
+				}
+			}
+	}
+	return id;
+}
+
 static gboolean consider_case(const LabRunFolder *folder, const LabGroup *group,
-			      const LabCase *spec, Wanted wanted, Choice *best, LabStrings *ties,
+			      const LabCase *spec, const char *name, Choice *best, LabStrings *ties,
 			      GError **error)
 {
 	g_autoptr(GPtrArray) trials = lab_runfolder_trials(folder, group, spec, error);
-	int weight = wanted.name ? 0 : weight_of(wanted.judged, group, spec);
 
 	if (!trials)
 		return FALSE;
 	LAB_EACH (const LabTrial, trial, trials) {
-		if (wanted.name && !strstr(trial->id, wanted.name))
+		if (name && !strstr(trial->id, name))
 			continue;
 		g_autoptr(LabObservation) seen = lab_judge_observe(folder, spec, trial, error);
 
 		if (!seen)
 			return FALSE;
-		int rank = weight * RANKS + rank_of(seen, wanted.name);
+		int rank = rank_of(seen, name);
 
 		if (rank > best->rank) {
 			lab_observation_free(best->seen);
@@ -152,14 +157,14 @@ static gboolean consider_case(const LabRunFolder *folder, const LabGroup *group,
 static gboolean choose(const LabRunFolder *folder, const char *name, Choice *best, GError **error)
 {
 	g_autoptr(LabStrings) ties = lab_strings_new();
-	g_autoptr(LabRunResult) judged = NULL;
+	g_autoptr(LabRunResult) run = name ? NULL : lab_judge_run(lab_runfolder_dir(folder), error);
 
-	if (!name && !(judged = lab_judge_run(lab_runfolder_dir(folder), error)))
+	if (!name && !run)
 		return FALSE;
+	name = name ?: worst_trial(run);
 	LAB_EACH (const LabGroup, group, lab_runfolder_plan(folder)->groups)
 		LAB_EACH (const LabCase, spec, group->scenario->cases)
-			if (!consider_case(folder, group, spec, (Wanted){ name, judged }, best,
-					   ties, error))
+			if (!consider_case(folder, group, spec, name, best, ties, error))
 				return FALSE;
 	g_autofree char *list = lab_strings_join(ties, "\n  ");
 

@@ -116,6 +116,9 @@ def test_oops_is_found_across_an_interruption(lab, history):
     assert resumed[:3] == [True] * 3 and not resumed[-1]
     assert len(list(Path(result["dir"]).glob("runs/*"))) == len(resumed)
     assert snapshot(history.tree) == before
+    step = next(run for run in Path(result["dir"]).glob("runs/*")
+                if not (run / "report.json").exists() and any(run.rglob("trial.json")))
+    assert lab.json("replay", step)["reproduced"]
 
     again = lab(*command)
     assert again.stderr.count("done earlier") == len(resumed)

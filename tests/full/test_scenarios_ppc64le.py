@@ -33,6 +33,12 @@ def test_a_crashed_guest_is_stopped_before_its_timeout(hash_fork):
         assert not trial["dump_offset"], "a task dump means that the deadline ended it"
 
 
+def test_the_manual_shows_the_mail_as_it_is(module_lab, hash_fork):
+    mail = module_lab("report", "last", "--format", "mail").stdout
+    story = mail[mail.index("  - With the patch"):mail.index("exit-after-fork: fixed")]
+    assert "left no count" in story and story in (module_lab.root / "docs/mail.md").read_text()
+
+
 def test_exiting_with_an_inherited_bar_is_fixed_too(hash_fork):
     assert hash_fork["exit-after-fork"]["verdict"] == "fixed"
 

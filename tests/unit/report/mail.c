@@ -289,12 +289,21 @@ static void test_a_lack_of_answers_is_explained_once(void)
 	g_assert_cmpuint(times_in(finish(run), "window"), ==, 1);
 }
 
+static void test_a_fault_whose_partner_was_lost_is_told(void)
+{
+	g_autoptr(Run) run = run_new();
+
+	run_trials(run, run_add_case(run, "read"), 1, 1, crashes);
+	assert_holds(finish(run), "whose partner on the baseline was lost");
+}
+
 static void test_a_cpu_is_not_placed_by_its_address(void)
 {
 	g_autoptr(Pool) pool = lab_strings_new();
 
-	g_assert_cmpstr(mail_for_outsiders(pool, "CPU 0 in 0xffffffff81a1f17b, CPU 1 in spin"), ==,
-			"CPU 0, CPU 1 in spin");
+	g_assert_cmpstr(
+		mail_for_outsiders(pool, "sh in wait, CPU 0 in 0xffffffff81a1f17b, CPU 1 in spin"),
+		==, "sh in wait, CPU 1 in spin");
 }
 
 int main(int argc, char **argv)
@@ -317,6 +326,7 @@ int main(int argc, char **argv)
 	ADD_TEST(a_broken_build_is_told_before_any_other_regression);
 	ADD_TEST(a_cost_is_in_the_first_sentence_about_it);
 	ADD_TEST(a_lack_of_answers_is_explained_once);
+	ADD_TEST(a_fault_whose_partner_was_lost_is_told);
 	ADD_TEST(a_cpu_is_not_placed_by_its_address);
 	return g_test_run();
 }
