@@ -11,6 +11,12 @@ from linux import linux_clone, linux_git  # noqa: F401
 
 ROOT = Path(__file__).resolve().parent.parent
 XDG_CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+LONGEST = ("e2e/test_verdicts.py", "e2e/test_direct.py", "e2e/test_coverage.py")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that the workers end together."""
+    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
 
 
 class Lab:

@@ -136,7 +136,7 @@ def test_a_trend_names_the_night_of_a_change_and_leads_to_its_run(browser, past)
     assert browser.attributes(".trend a:has(.bad)", "href") == [f"/runs/{SECOND_NIGHT}"]
     browser.follow(".changes a")
     browser.open(browser.evaluate("document.querySelector('iframe').src"))
-    assert browser.texts("h1") == ["regression"] and "op +4.9%" in browser.texts(".grid")[0]
+    assert browser.texts("h1") == ["regression"] and "op +4.91%" in browser.texts(".grid")[0]
 
 
 def test_a_report_that_cannot_be_made_is_explained_in_its_frame(browser, past):

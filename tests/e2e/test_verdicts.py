@@ -134,7 +134,7 @@ def test_the_report_quotes_standard_error_and_notes_unread_metrics(module_lab, o
 
 def test_replay_takes_the_regression_and_not_what_fails_on_both_kernels(lab):
     report = run(lab, {"known": {"run": "false"}, "new": {"run": OLD}}, 1)
-    assert "/new/patched-" in lab.json("replay", report["dir"])["trial"]["id"]
+    assert "-new/patched-" in lab.json("replay", report["dir"])["trial"]["id"]
 
 
 def test_a_damaged_trial_costs_only_its_own_answer(lab):
