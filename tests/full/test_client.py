@@ -72,7 +72,9 @@ def test_the_next_series_goes_as_its_differences(remote, tree, first):
 
 
 def test_a_mailed_series_stays_untrusted_and_b4_is_answered(module_lab, remote, tree, first):
-    mbox = tree.git("format-patch", "--cover-letter", "--base=main", "--stdout", "main..harmless",
+    # Its subject is its own, as a trusted build of the very same patch would be taken instead.
+    tree.commit("kernel: be mailed\n", {"kernel/sys.c": (UMASK, NOTICE + UMASK)}, "main", "mailed")
+    mbox = tree.git("format-patch", "--cover-letter", "--base=main", "--stdout", "main..mailed",
                     strip=False)
     done = remote("check", "--tree", tree, module_lab.write("series.mbox", mbox), *QUICK, "--b4",
                   "--out", "mailed")
