@@ -72,8 +72,9 @@ def test_the_next_series_goes_as_its_differences(remote, tree, first):
 
 
 def test_a_mailed_series_stays_untrusted_and_b4_is_answered(module_lab, remote, tree, first):
-    # Its subject is its own, as a trusted build of the very same patch would be taken instead.
-    tree.commit("kernel: be mailed\n", {"kernel/sys.c": (UMASK, NOTICE + UMASK)}, "main", "mailed")
+    # Its code is its own, as a trusted build of the same source would be taken instead.
+    code = NOTICE.replace("in use", "mailed")
+    tree.commit("kernel: be mailed\n", {"kernel/sys.c": (UMASK, code + UMASK)}, "main", "mailed")
     mbox = tree.git("format-patch", "--cover-letter", "--base=main", "--stdout", "main..mailed",
                     strip=False)
     done = remote("check", "--tree", tree, module_lab.write("series.mbox", mbox), *QUICK, "--b4",
