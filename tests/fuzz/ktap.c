@@ -51,6 +51,10 @@ int LLVMFuzzerTestOneInput(const guint8 *data, gsize size)
 		g_assert_true(g_utf8_validate(subtest->name, -1, NULL));
 		g_assert_true(g_hash_table_add(names, subtest->name));
 	}
+	LAB_EACH (const char, name, seen->failed_checks)
+		g_assert_true(g_utf8_validate(name, -1, NULL));
+	LAB_EACH (const char, hint, seen->hints)
+		g_assert_true(g_utf8_validate(hint, -1, NULL));
 	LAB_EACH (const LabSample, sample, seen->samples)
 		g_assert_true(sample->name && isfinite(sample->value));
 	g_assert_false(seen->good && (seen->declined || seen->ktap_problem));

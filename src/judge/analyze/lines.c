@@ -4,23 +4,20 @@
 
 #define ESCAPE '\033'
 
+/* Only ASCII is removed, so the line stays valid UTF-8, which the patterns below rely on. */
 static void remove_colours(char *line)
 {
 	char *to = line;
 
-	for (const char *from = line; *from; from++) {
-		/* `tput sgr0` also selects a character set. */
-		if (*from == ESCAPE && from[1] == '(' && from[2]) {
-			from += 2;
+	for (const char *from = line; *from;) {
+		/* `tput sgr0` also selects a character set, with a parenthesis. */
+		if (*from != ESCAPE || (from[1] != '[' && from[1] != '(')) {
+			*to++ = *from++;
 			continue;
 		}
-		if (*from != ESCAPE || from[1] != '[') {
-			*to++ = *from;
-			continue;
-		}
-		from += 2 + strspn(from + 2, G_CSET_DIGITS ";:?");
-		if (!*from)
-			break;
+		from += from[1] == '[' ? 2 + strspn(from + 2, G_CSET_DIGITS ";:?") : 2;
+		if (g_ascii_isprint(*from))
+			from++;
 	}
 	*to = '\0';
 }

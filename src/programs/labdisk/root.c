@@ -61,8 +61,8 @@ static void consider(Appliance *g, const char *name, const char *type, int wante
 	char *rest;
 
 	/* Only our disk is listed, but under the letter that it got in this boot. */
-	if (!g_regex_match_simple(inner ? "^/dev/sd[a-z]\\d*/" : "^/dev/sd[a-z]\\d*$", device, 0,
-				  0)) {
+	if (!g_regex_match_simple(inner ? "^/dev/sd[a-z]\\d*/" : "^/dev/sd[a-z]\\d*$", device,
+				  G_REGEX_RAW, 0)) {
 		lab_strings_addf(survey->seen, "%s on the volume %s", type, name);
 		return;
 	}

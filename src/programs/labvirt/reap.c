@@ -69,7 +69,7 @@ static gboolean is_stray(const Virt *virt, const char *name, gint64 age)
 
 static gboolean is_upload(const char *name)
 {
-	return g_regex_match_simple("^" UPLOAD_PREFIX "[0-9a-f]{64}$", name, 0, 0);
+	return g_regex_match_simple("^" UPLOAD_PREFIX "[0-9a-f]{64}$", name, G_REGEX_RAW, 0);
 }
 
 static int newest_first(const void *one, const void *other)

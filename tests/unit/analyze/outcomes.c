@@ -309,6 +309,16 @@ static void the_end_of_standard_error_is_kept(void)
 	g_assert_cmpstr(seen->last_errors, ==, "2\n3\n4");
 }
 
+static void a_broken_escape_cuts_no_character_in_two(void)
+{
+	g_autoptr(LabCase) spec = new_case();
+	g_autoptr(LabObservation) seen =
+		observe(spec, 0, "err \033(é; err \033[1€\033[; err \033[\xff\033(; exit 1");
+
+	g_assert_cmpstr(seen->last_errors, ==, "é\n€\n\uFFFD");
+	CHECK(spec, 0, NOT("say \033(é not ok 1 a; say not ok 1 \033[é", "fail", "subtest \"é\""));
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -327,5 +337,6 @@ int main(int argc, char **argv)
 	ADD_TEST(ktap_must_be_whole);
 	ADD_TEST(a_test_that_did_not_run_is_never_good);
 	ADD_TEST(the_end_of_standard_error_is_kept);
+	ADD_TEST(a_broken_escape_cuts_no_character_in_two);
 	return g_test_run();
 }
